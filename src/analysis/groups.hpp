@@ -1,0 +1,58 @@
+#pragma once
+// Processes, threads and CPUs that behaved alike, folded into one row each once there are too many to read.
+
+#include <string>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace jobcard {
+
+/// The CPUs that a group's members were bound to.
+struct Binding {
+  std::string cpus;  ///< Of all of them together.
+  Reading each;      ///< How many each had, if they were bound alike in number but to different ones.
+};
+
+/// Shares are of the time in which the members were observed. Counts are means.
+struct ThreadGroup {
+  std::vector<const ThreadRecord*> members;
+  std::string name;
+  std::string role;
+  Figure user_percent;
+  Figure system_percent;
+  Figure wait_percent;
+  Figure involuntary_switches;
+  Figure voluntary_switches;
+  Figure faults;
+  Binding binding;
+};
+
+/// CPU time and bytes are sums; memory is that of the largest member.
+struct ProcessGroup {
+  std::vector<const ProcessRecord*> members;
+  std::string name;
+  std::string ranks;
+  Figure cpu_s;
+  Figure busy_percent;
+  Reading memory_peak_bytes;
+  Figure read_bytes;
+  Figure written_bytes;
+  Binding binding;
+  std::vector<ThreadGroup> threads;
+};
+
+struct CpuGroup {
+  std::string cpus;
+  std::string cores;
+  Reading numa_node;
+  Figure user_percent;
+  Figure system_percent;
+  Figure idle_percent;
+};
+
+std::string role_of(const ThreadRecord& thread);
+std::vector<ProcessGroup> group_processes(const Snapshot& measured);
+std::vector<CpuGroup> group_cpus(const Snapshot& measured);
+
+}  // namespace jobcard

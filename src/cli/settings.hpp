@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace jobcard {
+
+struct Settings {
+  std::string dir;
+  std::int64_t interval_us = second_us;
+  bool quiet = false;
+  std::string hardware_root;
+
+  std::vector<std::string> files;  ///< Those that were read.
+  std::vector<Error> problems;     ///< What had to be ignored. A bad setting never stops a job.
+};
+
+/// The site's file, then the user's, then JOBCARD_* variables; each overrides those before it.
+Settings load_settings();
+
+Result<std::int64_t> parse_interval(std::string_view seconds);
+
+}  // namespace jobcard

@@ -1,0 +1,65 @@
+#include "collector/job_memory.hpp"
+
+#include <utility>
+
+namespace jobcard {
+
+void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
+                       std::int64_t largest_reaped_bytes) {
+  JobRecord& job = look.sample.job;
+  const IoCounts io = tree.io().value_or(IoCounts{});
+  PeakMethod method = PeakMethod::sampled;
+  std::int64_t needed_bytes = 0;
+  Reading spike_bytes;
+  if (cgroup) {
+    needed_bytes = cgroup->needed_bytes;
+    spike_bytes = cgroup_spike_bytes(*cgroup, io);
+    job.cache_bytes = cgroup->cache_bytes;
+  } else {
+    const TreeMemory mapped = shared_pages_.needed(look, tree);
+    // A file in tmpfs may also be mapped, so the two are not added.
+    const std::int64_t tmpfs_bytes = tmpfs_.estimate_bytes(look, io);
+    needed_bytes = mapped.anonymous_bytes + std::max(mapped.shared_bytes, tmpfs_bytes);
+    if (tmpfs_bytes > mapped.shared_bytes) method = PeakMethod::sampled_with_tmpfs_estimate;
+  }
+  spike_bytes = std::max(spike_bytes, spikes_.peak_bytes(look, tree, needed_bytes, largest_reaped_bytes));
+
+  for (const auto& process : tree.processes()) {
+    if (process->memory.file_bytes > 0)
+      job.mapped_file_bytes = std::max(job.mapped_file_bytes, Reading(process->memory.file_bytes));
+  }
+  // A job without a living process has no level: a zero would only drag down its minimum and mean.
+  const bool alive =
+      job.mapped_file_bytes || (!cgroup && needed_bytes > 0) || (cgroup && !tree.processes().empty());
+  if (alive) job.memory_bytes = needed_bytes;
+  const Reading peak_now = std::max(job.memory_bytes, spike_bytes);
+  if (peak_now > peak_bytes_) {
+    peak_bytes_ = peak_now;
+    peak_method_ = spike_bytes > job.memory_bytes ? PeakMethod::high_water_mark : method;
+  }
+  look.sample.memory_peak_since_last_bytes = peak_now;
+  job.memory_peak_bytes = peak_bytes_;
+  job.peak_method = static_cast<std::int64_t>(peak_method_);
+  job.memory_source = static_cast<std::int64_t>(cgroup ? UsageSource::cgroup : UsageSource::process_tree);
+}
+
+/// The group's own mark sees all processes at once, but includes page cache. So from a new mark we
+/// take the cache that was there, and all that the job's reads and writes could have added since.
+Reading JobMemory::cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io) {
+  const std::int64_t traffic_bytes =
+      std::max(io.read_bytes, io.storage_read_bytes) + std::max(io.written_bytes, io.storage_written_bytes);
+  const std::int64_t new_traffic_bytes =
+      traffic_bytes - std::exchange(file_traffic_before_bytes_, traffic_bytes);
+  const std::optional<CgroupMemory> before = std::exchange(cgroup_before_, cgroup);
+  if (!before || !cgroup.charged_peak_bytes || cgroup.charged_peak_bytes <= before->charged_peak_bytes)
+    return std::nullopt;
+  const auto not_needed_bytes = [](const CgroupMemory& memory) {
+    return std::max(memory.charged_bytes.value_or(0) - memory.needed_bytes, memory.cache_bytes);
+  };
+  const std::int64_t spike_bytes = *cgroup.charged_peak_bytes -
+                                   std::max(not_needed_bytes(*before), not_needed_bytes(cgroup)) -
+                                   new_traffic_bytes;
+  return spike_bytes > cgroup.needed_bytes + mebibyte ? Reading(spike_bytes) : std::nullopt;
+}
+
+}  // namespace jobcard

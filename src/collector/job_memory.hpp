@@ -1,0 +1,33 @@
+#pragma once
+
+#include "collector/memory_spikes.hpp"
+#include "collector/shared_pages.hpp"
+#include "collector/tmpfs_use.hpp"
+#include "sources/cgroup_usage.hpp"
+
+namespace jobcard {
+
+/// The one definition of the memory that a job needs, and of its peak.
+class JobMemory {
+ public:
+  JobMemory(const SystemRoot& root, TmpfsUse tmpfs)
+      : faults_(root), shared_pages_(faults_), spikes_(faults_), tmpfs_(tmpfs) {}
+
+  /// Fills the memory figures of the look's sample, from `cgroup` if the job has its own.
+  void sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
+              std::int64_t largest_reaped_bytes);
+
+ private:
+  Reading cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io);
+
+  FaultYield faults_;
+  SharedPages shared_pages_;
+  MemorySpikes spikes_;
+  TmpfsUse tmpfs_;
+  std::optional<CgroupMemory> cgroup_before_;
+  std::int64_t file_traffic_before_bytes_ = 0;
+  Reading peak_bytes_;
+  PeakMethod peak_method_ = PeakMethod::sampled;
+};
+
+}  // namespace jobcard

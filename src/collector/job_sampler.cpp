@@ -1,0 +1,165 @@
+#include "collector/job_sampler.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "collector/io_columns.hpp"
+#include "os/clock.hpp"
+
+namespace jobcard {
+namespace {
+
+/// 0 for the first process, and nothing for one that is gone.
+std::optional<pid_t> parent_of(const SystemRoot& root, pid_t pid) {
+  const auto stat = parse_stat(read_once(root, process_path(pid, "stat")).value_or(""));
+  return stat ? std::optional(stat->parent) : std::nullopt;
+}
+
+std::int64_t own_peak_memory_bytes() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * kibibyte;
+}
+
+}  // namespace
+
+JobSampler::JobSampler(const Roots& roots, RunRecord& run, std::vector<GapRecord>& gaps,
+                       std::int64_t start_since_boot_us, pid_t launcher)
+    : run_(run),
+      gaps_(gaps),
+      mounts_(read_mounts(roots.system)),
+      cgroup_(roots.system, mounts_),
+      node_(roots, gaps),
+      memory_(roots.system,
+              TmpfsUse(mounts_, run.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
+      look_{roots.system, start_since_boot_us},
+      launcher_(launcher) {
+  run_.memory_limit_bytes = cgroup_.memory_limit_bytes();
+  run_.cpu_quota_millicpus = cgroup_.cpu_quota_millicpus();
+}
+
+void JobSampler::allow(const CpuSet& cpus) {
+  available_.merge(cpus);
+  run_.cpus_available = available_.list();
+}
+
+void JobSampler::clear_last_sample() {
+  if (std::exchange(sample_was_handed_out_, false)) look_.sample = {};
+}
+
+void JobSampler::sample_zombie(std::int64_t time_us, pid_t pid) {
+  clear_last_sample();
+  look_.time_us = std::max(time_us, look_.time_us);
+  tree_.sample_zombie(look_, pid);
+}
+
+const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot> roots, bool last) {
+  clear_last_sample();
+  look_.time_us = std::max(time_us, look_.time_us);
+  ++look_.number;
+  Sample& sample = look_.sample;
+  node_.sample(look_.time_us);
+  sample.node = node_.node();
+  look_.node_forks = node_.forks().value_or(look_.number);
+  tree_.sample(look_, roots);
+  note_new_affinities();
+  sample.cpus = node_.cpus_in(available_);
+
+  const bool count_kills =
+      last || !sample.ended_processes.empty() || look_.number % Look::refresh_period == 0;
+  const auto cgroup = cgroup_.read(
+      [&](pid_t pid, bool in_slurm_job) { return belongs(pid, in_slurm_job, roots); }, count_kills);
+  if (const Failure& failure = cgroup_.memory_failure(); failure && !std::exchange(cgroup_gap_noted_, true)) {
+    gaps_.push_back({"page cache", failure->message()});
+  }
+  std::int64_t largest_reaped_bytes = 0;
+  for (const TreeRoot& root : roots) {
+    largest_reaped_bytes = std::max(largest_reaped_bytes, root.state.reaped.largest_resident_bytes);
+  }
+  memory_.sample(look_, tree_, cgroup.memory, largest_reaped_bytes);
+  sample_cpu(cgroup, roots);
+
+  JobRecord& job = sample.job;
+  job.time_us = look_.time_us;
+  if (tree_.io()) store_io(job, *tree_.io());
+  job.throttled_us = cgroup.throttled_us;
+  job.oom_kills = cgroup.oom_kills;
+  job.processes_seen = look_.processes_seen;
+  job.threads_seen = look_.threads_seen;
+  job.own_memory_bytes = own_peak_memory_bytes();
+  tree_.remember();
+  sample_was_handed_out_ = true;
+  return sample;
+}
+
+void JobSampler::sample_cpu(const JobCgroup::Figures& cgroup, std::span<const TreeRoot> roots) {
+  JobRecord& job = look_.sample.job;
+  std::int64_t own_us = own_cpu_time_us();
+  for (const TreeRoot& root : roots) own_us += root.state.own_cpu_us;
+  job.own_cpu_us = own_us;
+
+  // Each is a lower bound. The cgroup also has children that nobody waited for, and us.
+  const Usage& usage = tree_.usage();
+  cpu_us_ = std::max({cpu_us_, usage.cpu_us, cgroup.cpu_us.value_or(0) - own_us});
+  job.cpu_us = cpu_us_;
+  job.cpu_source = static_cast<std::int64_t>(cgroup.cpu_us ? UsageSource::cgroup : UsageSource::process_tree);
+  job.user_us = usage.split.user_us;
+  job.system_us = usage.split.system_us;
+  job.minor_faults = usage.split.minor_faults;
+  job.major_faults = usage.split.major_faults;
+  if (look_.thread_wait_ns) job.wait_us = *look_.thread_wait_ns / 1000;
+
+  // A short child's time arrives all at once when it is reaped. What the CPUs cannot have done since
+  // the last look is carried over to the next, so that no rate is impossible.
+  const std::int64_t elapsed_us =
+      std::max<std::int64_t>(look_.time_us - std::exchange(last_time_us_, look_.time_us), 1);
+  const std::int64_t used_us =
+      std::min(cpu_us_ - paced_cpu_us_, elapsed_us * std::max(available_.count(), 1));
+  paced_cpu_us_ += used_us;
+  job.busy_millicpus = used_us * 1000 / elapsed_us;
+}
+
+/// A job may bind itself to CPUs outside those that it started with.
+void JobSampler::note_new_affinities() {
+  const std::string* checked = &run_.cpus_available;
+  for (const ThreadRecord* thread : look_.sample.changed_threads) {
+    if (thread->cpus_allowed == *checked) continue;
+    checked = &thread->cpus_allowed;
+    const int before = available_.count();
+    available_.merge(CpuSet::parse(*checked));
+    if (available_.count() != before) run_.cpus_available = available_.list();
+  }
+}
+
+bool JobSampler::belongs(pid_t pid, bool in_slurm_job, std::span<const TreeRoot> roots) const {
+  const SystemRoot& system = look_.root;
+  const auto is_ours = [&](pid_t candidate) {
+    return tree_.find(candidate) != nullptr || candidate == ::getpid() ||
+           (in_slurm_job && candidate == launcher_) ||
+           std::any_of(roots.begin(), roots.end(),
+                       [&](const TreeRoot& root) { return root.state.wrapper == candidate; });
+  };
+  for (std::optional<pid_t> ancestor = pid; ancestor != 0; ancestor = parent_of(system, *ancestor)) {
+    if (!ancestor || is_ours(*ancestor)) return true;
+  }
+  if (!in_slurm_job) return false;
+  // Slurm's own helpers, and the job script that is waiting for us, are part of a Slurm job.
+  struct stat owner {};
+  if (::stat(system.path(process_path(pid, "")).c_str(), &owner) != 0 || owner.st_uid != ::geteuid())
+    return true;
+  for (std::optional<pid_t> ancestor = ::getppid(); ancestor.value_or(0) != 0;
+       ancestor = parent_of(system, *ancestor)) {
+    if (ancestor == pid) return true;
+  }
+  return false;
+}
+
+std::int64_t JobSampler::living_processes() const {
+  return std::count_if(tree_.processes().begin(), tree_.processes().end(),
+                       [](const auto& process) { return process->memory.high_water_bytes > 0; });
+}
+
+}  // namespace jobcard

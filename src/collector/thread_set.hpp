@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "collector/look.hpp"
+#include "sources/task_files.hpp"
+
+namespace jobcard {
+
+/// The threads of one process. Each look reads only `schedstat`, the cheapest file. `stat` and `status`,
+/// at three and six times the price, are read for threads that ran: always if those are few or busy,
+/// otherwise in turns.
+class ThreadSet {
+ public:
+  ThreadSet(pid_t pid, std::int64_t process_serial) : pid_(pid), process_serial_(process_serial) {}
+
+  /// `expected` is the process's own count of its threads, and `growth_us` its CPU time since last time.
+  void sample(Look& look, std::int64_t expected, std::int64_t growth_us);
+
+  /// Adds the children of threads that may have forked. Unless `thorough`, only those whose turn it is.
+  void find_children(const Look& look, bool thorough, std::vector<pid_t>& children);
+
+  /// Lists the threads in the look's sample, as seen now.
+  void report(Look& look);
+  /// `unseen_us` is what the process used after its last sample.
+  void end_all(Look& look, std::int64_t unseen_us);
+
+  /// Any thread but the first, or 0.
+  [[nodiscard]] pid_t other_thread() const;
+
+ private:
+  struct Thread {
+    ThreadRecord record;
+    KernelFile schedstat;
+    SchedulerStat scheduled;
+    std::int64_t start_since_boot_us = 0;
+    std::int64_t cpu_at_stat_ns = 0;
+    SchedulerStat at_status;
+    std::int64_t voluntary_at_status = 0;
+    std::int64_t involuntary_at_status = 0;
+    std::int64_t node_forks_at_search = -1;
+    double busy_cpus = 0;
+    bool changed = false;
+    bool ran_since_search = true;
+
+    [[nodiscard]] bool has_turn(const Look& look, std::int64_t period) const {
+      return (record.serial.value_or(0) + look.number) % period == 0;
+    }
+  };
+
+  bool refresh(Look& look, pid_t tid, Thread& thread) const;
+  bool read_stat(const Look& look, pid_t tid, Thread& thread) const;
+  void count_switches(const Look& look, pid_t tid, Thread& thread) const;
+  std::int64_t add_new_threads(Look& look);
+  static void end(Look& look, std::vector<Thread>& ended, std::int64_t unseen_us);
+
+  pid_t pid_;
+  std::int64_t process_serial_;
+  std::map<pid_t, Thread> threads_;
+};
+
+}  // namespace jobcard

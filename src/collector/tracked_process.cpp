@@ -1,0 +1,99 @@
+#include "collector/tracked_process.hpp"
+
+#include "collector/io_columns.hpp"
+#include "collector/last_stretch.hpp"
+#include "os/clock.hpp"
+#include "sources/launch.hpp"
+
+namespace jobcard {
+
+void Usage::add(const Usage& other, std::int64_t sign) {
+  cpu_us += sign * other.cpu_us;
+  add_counts(split, other.split, sign);
+}
+
+void Usage::raise_to(const Usage& other) {
+  cpu_us = std::max(cpu_us, other.cpu_us);
+  raise_counts(split, other.split);
+}
+
+TrackedProcess::TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat)
+    : pid(process_id),
+      threads(pid, look.processes_seen + 1),
+      stat(std::move(first_stat)),
+      cpu_clock_(cpu_clock),
+      stat_file_(look.root, process_path(pid, "stat")),
+      status_file_(look.root, process_path(pid, "status")),
+      io_file_(look.root, process_path(pid, "io")) {
+  record.serial = look.processes_seen + 1;
+  record.pid = pid;
+  record.parent_pid = stat.parent;
+  record.start_us = look.since_start_us(stat.start_since_boot_us);
+}
+
+std::unique_ptr<TrackedProcess> TrackedProcess::open(Look& look, pid_t pid, const TaskStat& stat) {
+  clockid_t cpu_clock{};
+  if (::clock_getcpuclockid(pid, &cpu_clock) != 0) return nullptr;
+  auto process = std::make_unique<TrackedProcess>(look, pid, cpu_clock, stat);
+  if (!process->sample(look, true)) return nullptr;
+  ++look.processes_seen;
+  return process;
+}
+
+bool TrackedProcess::sample(Look& look, bool force) {
+  // Unlike /proc, the clock is exact. It is read first, so that `stat` vouches for whose it was.
+  const Reading cpu_us = read_clock_us(cpu_clock_);
+  if (!cpu_us) return false;
+  was_read =
+      force || *cpu_us != own.cpu_us || (record.serial.value_or(0) + look.number) % Look::refresh_period == 0;
+  const std::int64_t growth_us = *cpu_us - own.cpu_us;
+  if (was_read) {
+    auto fresh = parse_stat(stat_file_.read().value_or(""));
+    if (!fresh || fresh->start_since_boot_us != stat.start_since_boot_us) return false;
+    const bool is_new = !record.time_us;
+    const bool new_program = fresh->forked_without_exec != stat.forked_without_exec ||
+                             (fresh->stack_address != 0 && fresh->stack_address != stat.stack_address);
+    stat = std::move(*fresh);
+    own = {*cpu_us, stat.own};
+    if (is_new || new_program) {
+      if (const auto launch = read_launch(look.root, pid)) record.rank = launch->rank;
+      memory_before = {};
+      sharing = {};
+    }
+    record.name = stat.name;
+    record.cpu_us = own.cpu_us;
+    record.user_us = own.split.user_us;
+    record.system_us = own.split.system_us;
+    threads.sample(look, stat.threads, growth_us);
+    read_memory(look);
+    read_io();
+  }
+  busy_cpus = memory.high_water_bytes > 0 ? jobcard::busy_cpus(record, growth_us, look.time_us) : 0;
+  record.time_us = look.time_us;
+  return true;
+}
+
+void TrackedProcess::read_memory(const Look& look) {
+  const std::string_view status = status_file_.read().value_or("");
+  auto resident = parse_resident_memory(status);
+  if (!status.empty()) record.cpus_allowed = parse_thread_status(status).cpus_allowed;
+  // When the first thread has left through pthread_exit, only the others show the memory.
+  if (const pid_t other = resident ? 0 : threads.other_thread(); other != 0) {
+    resident = parse_resident_memory(read_once(look.root, thread_path(pid, other, "status")).value_or(""));
+  }
+  memory = resident.value_or(ResidentMemory{});
+  if (!resident) return;
+  record.memory_bytes = memory.needed_bytes();
+  record.memory_peak_bytes = std::max(record.memory_peak_bytes, record.memory_bytes);
+  record.mapped_file_bytes = memory.file_bytes;
+  record.swap_bytes = memory.swap_bytes;
+}
+
+void TrackedProcess::read_io() {
+  const auto counts = parse_io(io_file_.read().value_or(""));
+  if (!counts) return;
+  io = counts;
+  store_io(record, *counts);
+}
+
+}  // namespace jobcard

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <ctime>
+#include <memory>
+
+#include "collector/thread_set.hpp"
+
+namespace jobcard {
+
+/// Counters that add up over the processes of a job.
+struct Usage {
+  std::int64_t cpu_us = 0;
+  CpuUsage split;
+
+  void add(const Usage& other, std::int64_t sign = 1);
+  void raise_to(const Usage& other);
+  [[nodiscard]] std::int64_t faults() const { return split.minor_faults + split.major_faults; }
+  static Usage from(const CpuUsage& split) { return {split.user_us + split.system_us, split}; }
+};
+
+/// One process of the job. It is known by its pid and start time, so a reused pid is another process.
+class TrackedProcess {
+ public:
+  /// Null if it is gone.
+  static std::unique_ptr<TrackedProcess> open(Look& look, pid_t pid, const TaskStat& stat);
+
+  /// False if it has ended and been reaped. A process that has not run costs one system call.
+  bool sample(Look& look, bool force);
+
+  pid_t pid;
+  ProcessRecord record;
+  ThreadSet threads;
+  TaskStat stat;
+  Usage own;
+  std::optional<IoCounts> io;
+  ResidentMemory memory;
+  double busy_cpus = 0;
+  bool was_read = false;  ///< At the last `sample`.
+
+  /// As they stood at the last whole look, and zero for a new program.
+  Usage own_before;
+  ResidentMemory memory_before;
+
+  /// Kept by SharedPages, and reset by exec.
+  struct Sharing {
+    Reading counted_elsewhere_bytes;
+    Reading faults_when_measured;
+  } sharing;
+
+  TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat);
+
+ private:
+  void read_memory(const Look& look);
+  void read_io();
+
+  clockid_t cpu_clock_;
+  KernelFile stat_file_;
+  KernelFile status_file_;
+  KernelFile io_file_;
+};
+
+}  // namespace jobcard

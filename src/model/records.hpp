@@ -1,0 +1,156 @@
+#pragma once
+// What is recorded, one struct per scope. model/catalogue.hpp describes every member.
+// `time_us` and `start_us` count from the start of the run, on the node's monotonic clock.
+
+#include <string>
+
+#include "model/units.hpp"
+
+namespace jobcard {
+
+/// Where the job's CPU time or memory was read. Stored, so the numbers never change.
+enum class UsageSource : std::int64_t { process_tree = 0, cgroup = 1 };
+
+/// How the memory peak was found. Stored, so the numbers never change.
+enum class PeakMethod : std::int64_t { sampled = 0, high_water_mark = 1, sampled_with_tmpfs_estimate = 2 };
+
+struct RunRecord {
+  std::string id;
+  std::string name;
+  std::string node;
+  std::string socket_scope;
+  std::string cpus_available;
+  Reading start_unix_us;
+  Reading interval_us;
+  Reading requested_cpus;
+  Reading requested_memory_bytes;
+  Reading requested_time_us;
+  Reading memory_limit_bytes;
+  Reading cpu_quota_millicpus;
+  Reading ranks_launched;
+  Reading ranks_wrapped;
+  Reading end_us;
+  Reading exit_code;
+  Reading signal;
+  Reading wrappers_lost;
+  Reading processes_left;
+  Reading rows_retired;
+  Reading rows_dropped;
+};
+
+struct JobRecord {
+  Reading time_us;
+  Reading cpu_us;
+  Reading user_us;
+  Reading system_us;
+  Reading wait_us;
+  Reading busy_millicpus;
+  Reading cpu_source;
+  Reading memory_bytes;
+  Reading memory_peak_bytes;
+  Reading memory_source;
+  Reading peak_method;
+  Reading cache_bytes;
+  Reading mapped_file_bytes;
+  Reading minor_faults;
+  Reading major_faults;
+  Reading read_bytes;
+  Reading written_bytes;
+  Reading read_calls;
+  Reading write_calls;
+  Reading storage_read_bytes;
+  Reading storage_written_bytes;
+  Reading throttled_us;
+  Reading oom_kills;
+  Reading processes_seen;
+  Reading threads_seen;
+  Reading own_cpu_us;
+  Reading own_memory_bytes;
+};
+
+struct NodeRecord {
+  Reading time_us;
+  Reading memory_total_bytes;
+  Reading memory_used_bytes;
+  Reading shared_memory_bytes;
+  Reading load_thousandths;
+  Reading cpu_pressure_us;
+  Reading memory_pressure_us;
+  Reading io_pressure_us;
+  Reading received_bytes;
+  Reading sent_bytes;
+};
+
+struct CpuRecord {
+  Reading time_us;
+  Reading cpu;
+  Reading core;
+  Reading package;
+  Reading numa_node;
+  Reading user_us;
+  Reading system_us;
+  Reading idle_us;
+  Reading stolen_us;
+};
+
+struct ProcessRecord {
+  Reading time_us;
+  Reading serial;
+  Reading pid;
+  Reading parent_pid;
+  Reading start_us;
+  std::string name;
+  Reading rank;
+  std::string cpus_allowed;
+  Reading cpu_us;
+  Reading user_us;
+  Reading system_us;
+  Reading memory_bytes;
+  Reading memory_peak_bytes;
+  Reading mapped_file_bytes;
+  Reading swap_bytes;
+  Reading read_bytes;
+  Reading written_bytes;
+  Reading read_calls;
+  Reading write_calls;
+  Reading storage_read_bytes;
+  Reading storage_written_bytes;
+  Reading inferred_cpu_us;
+};
+
+struct ThreadRecord {
+  Reading time_us;
+  Reading serial;
+  Reading process_serial;
+  Reading pid;
+  Reading tid;
+  Reading start_us;
+  std::string name;
+  std::string cpus_allowed;
+  Reading last_cpu;
+  Reading cpu_us;
+  Reading user_us;
+  Reading system_us;
+  Reading wait_us;
+  Reading voluntary_switches;
+  Reading involuntary_switches;
+  Reading inferred_switches;
+  Reading inferred_cpu_us;
+  Reading minor_faults;
+  Reading major_faults;
+};
+
+/// One stretch of the whole-run overview, ending at `time_us`.
+struct TimelineRecord {
+  Reading time_us;
+  Reading cpu_us;
+  Reading memory_peak_bytes;
+};
+
+/// Why a source gave no figures.
+struct GapRecord {
+  std::string source;
+  std::string cause;
+};
+
+}  // namespace jobcard

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "model/records.hpp"
+
+namespace jobcard {
+
+/// The levels of a record over a stretch of time. Its other members hold their last value.
+template <class Record>
+struct Spread {
+  Record minimum;
+  Record mean;
+  Record maximum;
+};
+
+/// Everything that a card needs to know about one node, from the start of the run to one moment.
+struct Snapshot {
+  RunRecord run;
+  JobRecord job;
+  Spread<JobRecord> job_levels;
+  NodeRecord node;
+  Spread<NodeRecord> node_levels;
+  std::vector<CpuRecord> cpus;
+  std::vector<ProcessRecord> processes;
+  std::vector<ThreadRecord> threads;
+  std::vector<TimelineRecord> timeline;
+  std::vector<GapRecord> gaps;
+};
+
+}  // namespace jobcard

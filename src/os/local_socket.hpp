@@ -1,0 +1,26 @@
+#pragma once
+// Message sockets in Linux's abstract namespace: no file, no network, and gone with their owner.
+// Anyone on the node can reach such a name, so both ends check that the other is the same user.
+
+#include <string>
+
+#include "os/descriptor.hpp"
+
+namespace jobcard {
+
+/// Empty if the name is taken, which makes it an election.
+Descriptor listen_locally(const std::string& name);
+Descriptor connect_locally(const std::string& name);
+/// Empty if nobody, or another user, was waiting.
+Descriptor accept_own_user(const Descriptor& listener);
+
+struct SocketPair {
+  Descriptor ours;
+  Descriptor theirs;
+};
+SocketPair local_socket_pair();
+
+/// Processes that get the same text can reach each other's names.
+std::string local_socket_scope();
+
+}  // namespace jobcard

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/result.hpp"
+#include "model/snapshot.hpp"
+
+namespace jobcard {
+
+/// The latest state of one node's recording.
+struct Recording {
+  Snapshot snapshot;
+  bool damaged = false;  ///< Some of what was read had to be passed over.
+  std::int64_t modified_unix_us = 0;
+};
+
+enum class Depth : std::uint8_t {
+  card,         ///< Reads only the end of the file, so a week costs what a minute does.
+  all_threads,  ///< Also the processes and threads that were retired from the summary.
+};
+
+/// A cut or damaged recording gives what is left of it. A newer format or a foreign file is refused.
+Result<Recording> read_recording(const std::string& path, Depth depth);
+
+/// The same for a whole file in memory. `name` is for messages.
+Result<Recording> parse_recording(std::string_view bytes, const std::string& name);
+
+}  // namespace jobcard

@@ -1,0 +1,178 @@
+#include "recording/recorder.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace jobcard {
+namespace {
+
+constexpr std::int64_t flush_period_us = 10 * second_us;
+
+constexpr std::size_t ended_rows_kept = 1024;
+
+/// Moves all but the busiest rows to `retired`, once there are twice as many as are kept.
+template <class Record>
+void retire_least_busy(std::vector<Record>& ended, std::vector<Record>& retired) {
+  if (ended.size() <= 2 * ended_rows_kept) return;
+  const auto cut = ended.begin() + ended_rows_kept;
+  std::nth_element(ended.begin(), cut, ended.end(),
+                   [](const Record& left, const Record& right) { return left.cpu_us > right.cpu_us; });
+  std::sort(cut, ended.end(),
+            [](const Record& left, const Record& right) { return left.serial < right.serial; });
+  retired.assign(std::make_move_iterator(cut), std::make_move_iterator(ended.end()));
+  ended.erase(cut, ended.end());
+}
+
+template <class Record>
+void append_copies(std::vector<Record>& rows, const std::vector<const Record*>& live) {
+  rows.reserve(rows.size() + live.size());
+  for (const Record* row : live) rows.push_back(*row);
+}
+
+}  // namespace
+
+Recorder::Recorder(const RunRecord& run, const std::vector<GapRecord>& gaps, std::int64_t nodes,
+                   Output output)
+    : run_(run),
+      gaps_(gaps),
+      output_(std::move(output)),
+      budget_(nodes, run.interval_us.value_or(second_us)),
+      interval_us_(run.interval_us.value_or(second_us)),
+      // Nodes write at different moments, so that a file server never gets them all at once.
+      stagger_us_(nodes > 1 ? static_cast<std::int64_t>(std::hash<std::string>{}(run.node) % 9) * second_us
+                            : 0),
+      row_due_us_(interval_us_),
+      row_length_us_(interval_us_) {
+  Snapshot identity;
+  identity.run = run;
+  queued_ = first_line();
+  budget_.spend_to_finish(queued_.size());
+  queue(FrameKind::summary, encode_snapshot(identity));
+  output_(std::exchange(queued_, {}), false);
+}
+
+void Recorder::take_in(const Sample& sample) {
+  const std::int64_t elapsed_us = std::max<std::int64_t>(sample.job.time_us.value_or(0) - age_us_, 1);
+  const auto weight = static_cast<double>(elapsed_us);
+  age_us_ = sample.job.time_us.value_or(0);
+  series_.add(sample, weight);
+  job_levels_.add(sample.job, weight);
+  node_levels_.add(sample.node, weight);
+  paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
+  timeline_.add({age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes});
+  ended_.processes.insert(ended_.processes.end(), sample.ended_processes.begin(),
+                          sample.ended_processes.end());
+  ended_.threads.insert(ended_.threads.end(), sample.ended_threads.begin(), sample.ended_threads.end());
+}
+
+void Recorder::add(const Sample& sample) {
+  take_in(sample);
+  const std::size_t live_entities = sample.processes.size() + sample.threads.size();
+  if (age_us_ >= row_due_us_ || series_.open_entities() > live_entities + SeriesBuffer::most_buffered_rows) {
+    series_.close_rows();
+    ++rows_in_block_;
+    if (series_.closed_rows() > SeriesBuffer::most_buffered_rows) queue_series();
+    row_due_us_ = (age_us_ / row_length_us_ + 1) * row_length_us_;
+  }
+  queue_retired();
+  if (age_us_ < flush_due_us_) return;
+
+  // The first sample and the first second go out early, for a job that is killed young.
+  const bool first_second = age_us_ < second_us;
+  const std::int64_t last_sample_in_time_us = age_us_ + flush_period_us - interval_us_ + interval_us_ / 2;
+  flush_due_us_ = first_second ? second_us : last_sample_in_time_us - std::exchange(stagger_us_, 0);
+  if (first_second) {
+    Snapshot totals;
+    totals.job = sample.job;
+    queue(FrameKind::totals, encode_snapshot(totals));
+    output_(std::exchange(queued_, {}), false);
+  } else {
+    flush(sample, true);
+  }
+}
+
+void Recorder::flush(const Sample& sample, bool durable) {
+  queue_series();
+  const bool summary_is_affordable = budget_.left(FrameKind::summary, age_us_) > 0;
+  if (!summary_is_affordable || !queue(FrameKind::summary, encode_snapshot(snapshot_of(sample)))) {
+    Snapshot totals;
+    totals.job = sample.job;
+    queue(FrameKind::totals, encode_snapshot(totals));
+  }
+  if (!queued_.empty()) output_(std::exchange(queued_, {}), durable);
+}
+
+std::string Recorder::finish(const Sample& sample) {
+  take_in(sample);
+  series_.close_rows();
+  ++rows_in_block_;
+  queue_series();
+  Snapshot snapshot = snapshot_of(sample);
+  std::string payload = encode_snapshot(snapshot);
+  std::string frame = encode_frame(FrameKind::summary, payload);
+  if (payload.size() > largest_payload_bytes || !budget_.has_room_to_finish(frame.size())) {
+    snapshot.run.rows_dropped = rows_dropped_ + std::ssize(snapshot.processes) + std::ssize(snapshot.threads);
+    snapshot.processes.clear();
+    snapshot.threads.clear();
+    snapshot.cpus.clear();
+    frame = encode_frame(FrameKind::summary, encode_snapshot(snapshot));
+  }
+  output_(std::exchange(queued_, {}) + frame, false);
+  return first_line() + frame;
+}
+
+Snapshot Recorder::snapshot_of(const Sample& sample) const {
+  Snapshot snapshot = ended_;
+  snapshot.run = run_;
+  snapshot.run.rows_retired = rows_retired_;
+  snapshot.run.rows_dropped = rows_dropped_;
+  snapshot.job = sample.job;
+  snapshot.job_levels = job_levels_.spread();
+  snapshot.node = sample.node;
+  snapshot.node_levels = node_levels_.spread();
+  append_copies(snapshot.cpus, sample.cpus);
+  append_copies(snapshot.processes, sample.processes);
+  append_copies(snapshot.threads, sample.threads);
+  snapshot.timeline = timeline_.points();
+  snapshot.gaps = gaps_;
+  return snapshot;
+}
+
+bool Recorder::queue(FrameKind kind, const std::string& payload) {
+  if (payload.size() > largest_payload_bytes) return false;
+  const std::string frame = encode_frame(kind, payload);
+  if (!budget_.spend(kind, frame.size(), age_us_)) return false;
+  queued_ += frame;
+  return true;
+}
+
+void Recorder::queue_series() {
+  if (rows_in_block_ == 0) return;
+  const std::size_t before = queued_.size();
+  const bool stored = queue(FrameKind::series, series_.take_block());
+  const double row_bytes =
+      static_cast<double>(queued_.size() - before) / static_cast<double>(std::exchange(rows_in_block_, 0));
+
+  // The shortest rows that the budget can pay for over the next stretch of the job. A first row is
+  // several times the size of later ones, so lengths only double from one block to the next.
+  const std::int64_t horizon_us = std::max(60 * second_us, age_us_ / 4);
+  const double affordable_rows =
+      stored ? budget_.left(FrameKind::series, age_us_ + horizon_us) / row_bytes : 0;
+  const std::int64_t longest_us = std::min(2 * row_length_us_, horizon_us);
+  row_length_us_ = interval_us_;
+  while (row_length_us_<longest_us&& static_cast<double>(horizon_us) / static_cast<double>(row_length_us_)>
+             affordable_rows) {
+    row_length_us_ *= 2;
+  }
+}
+
+void Recorder::queue_retired() {
+  Snapshot retired;
+  retire_least_busy(ended_.processes, retired.processes);
+  retire_least_busy(ended_.threads, retired.threads);
+  const std::int64_t rows = std::ssize(retired.processes) + std::ssize(retired.threads);
+  if (rows > 0) (queue(FrameKind::retired, encode_snapshot(retired)) ? rows_retired_ : rows_dropped_) += rows;
+}
+
+}  // namespace jobcard

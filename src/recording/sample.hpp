@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "model/records.hpp"
+
+namespace jobcard {
+
+/// One look at the node. The pointers hold until the next look.
+struct Sample {
+  JobRecord job;
+  NodeRecord node;
+  /// The most memory needed since the last sample, which may be more than at either.
+  Reading memory_peak_since_last_bytes;
+  std::vector<const CpuRecord*> cpus;  ///< Those that the job may use.
+  std::vector<const ProcessRecord*> processes;
+  std::vector<const ThreadRecord*> threads;
+  std::vector<const ThreadRecord*> changed_threads;
+  std::vector<ProcessRecord> ended_processes;
+  std::vector<ThreadRecord> ended_threads;
+};
+
+}  // namespace jobcard

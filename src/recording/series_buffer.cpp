@@ -1,0 +1,97 @@
+#include "recording/series_buffer.hpp"
+
+#include <utility>
+
+namespace jobcard {
+namespace {
+
+template <class Record>
+std::int64_t entity_of(const Record& record) {
+  if constexpr (requires { record.serial; }) {
+    return record.serial.value_or(0);
+  } else if constexpr (requires { record.cpu; }) {
+    return record.cpu.value_or(0);
+  } else {
+    return 0;
+  }
+}
+
+template <class Record>
+void close_into(Rows<Record>& rows, std::unordered_map<std::int64_t, Window<Record>>& windows) {
+  for (const auto& [entity, window] : windows) {
+    if (Window<Record>::level_count == 0 || window.samples() == 1) {
+      rows.values.push_back(window.latest());
+      continue;
+    }
+    Spread<Record> spread = window.spread();
+    rows.values.push_back(std::move(spread.mean));
+    rows.minima.push_back(std::move(spread.minimum));
+    rows.maxima.push_back(std::move(spread.maximum));
+  }
+  windows.clear();
+}
+
+template <class Record>
+void group_by_entity(std::vector<Record>& rows) {
+  // Records are large, so sort their positions and move each once.
+  std::vector<std::pair<std::int64_t, std::size_t>> order;
+  order.reserve(rows.size());
+  for (const Record& row : rows) order.emplace_back(entity_of(row), order.size());
+  std::sort(order.begin(), order.end());
+  for (std::size_t first = 0; first < order.size(); ++first) {
+    if (order[first].second == first) continue;
+    Record displaced = std::move(rows[first]);
+    std::size_t at = first;
+    while (order[at].second != first) {
+      rows[at] = std::move(rows[order[at].second]);
+      at = std::exchange(order[at].second, at);
+    }
+    rows[at] = std::move(displaced);
+    order[at].second = at;
+  }
+}
+
+}  // namespace
+
+void SeriesBuffer::add(const Sample& sample, double weight) {
+  const auto add_to = [&](auto& windows, const auto& record) {
+    windows[entity_of(record)].add(record, weight);
+  };
+  add_to(job_, sample.job);
+  add_to(node_, sample.node);
+  for (const CpuRecord* cpu : sample.cpus) add_to(cpus_, *cpu);
+  for (const ProcessRecord* process : sample.processes) add_to(processes_, *process);
+  for (const ProcessRecord& process : sample.ended_processes) add_to(processes_, process);
+  for (const ThreadRecord* thread : sample.changed_threads) add_to(threads_, *thread);
+}
+
+void SeriesBuffer::close_rows() {
+  block_.threads.values.reserve(std::min(12 * threads_.size(), most_buffered_rows + threads_.size()));
+  close_into(block_.job, job_);
+  close_into(block_.node, node_);
+  close_into(block_.cpus, cpus_);
+  close_into(block_.processes, processes_);
+  close_into(block_.threads, threads_);
+}
+
+std::size_t SeriesBuffer::closed_rows() const {
+  return block_.job.values.size() + block_.cpus.values.size() + block_.processes.values.size() +
+         block_.threads.values.size();
+}
+
+std::string SeriesBuffer::take_block() {
+  group_by_entity(block_.cpus.values);
+  group_by_entity(block_.processes.values);
+  group_by_entity(block_.processes.minima);
+  group_by_entity(block_.processes.maxima);
+  group_by_entity(block_.threads.values);
+  std::string payload = encode_series(block_);
+  // The largest table keeps its memory, which would otherwise be faulted in again for every block.
+  std::vector<ThreadRecord> spare = std::move(block_.threads.values);
+  spare.clear();
+  block_ = {};
+  block_.threads.values = std::move(spare);
+  return payload;
+}
+
+}  // namespace jobcard

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sources/mounts.hpp"
+
+namespace jobcard {
+
+/// Where this process sits in the hierarchy of one controller.
+struct CgroupPlace {
+  bool unified = false;  ///< cgroup v2.
+  /// From the process's own group up to the top of the mount. Never empty.
+  std::vector<std::string> folders;
+  /// The Slurm job's group, if one of `folders` is that.
+  std::optional<std::string> slurm_job;
+
+  /// The group that would be the job's alone, if any is.
+  [[nodiscard]] const std::string& job_folder() const { return slurm_job ? *slurm_job : folders.front(); }
+};
+
+/// `controller` has its v1 name: memory, cpu or cpuacct. Where v1 has it, v2 cannot.
+Result<CgroupPlace> find_cgroup(const SystemRoot& root, const std::vector<Mount>& mounts,
+                                std::string_view controller);
+
+/// Calls `visit` on a group and on every group below it, until it returns false. True if none did.
+bool all_cgroups_under(const SystemRoot& root, const std::string& folder,
+                       const std::function<bool(const std::string&)>& visit);
+
+}  // namespace jobcard

@@ -1,0 +1,92 @@
+#include "sources/cgroup_usage.hpp"
+
+#include "model/scan.hpp"
+
+namespace jobcard {
+namespace {
+
+Reading sole_integer(std::optional<std::string_view> text) { return parse_integer(trim(text.value_or(""))); }
+
+}  // namespace
+
+CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& place)
+    : unified_(place.unified),
+      stat_(root, place.job_folder() + "/memory.stat"),
+      charged_(root, place.job_folder() + (unified_ ? "/memory.current" : "/memory.usage_in_bytes")),
+      charged_peak_(root, place.job_folder() + (unified_ ? "/memory.peak" : "/memory.max_usage_in_bytes")) {}
+
+Result<CgroupMemory> CgroupMemoryFiles::read() {
+  const auto text = stat_.read();
+  if (!text) return stat_.unreadable();
+  const Reading anonymous = find_integer(*text, unified_ ? "anon" : "total_rss");
+  const Reading shared = find_integer(*text, unified_ ? "shmem" : "total_shmem");
+  const Reading file = find_integer(*text, unified_ ? "file" : "total_cache");  // Shared memory included.
+  if (!anonymous || !shared || !file) return stat_.malformed();
+  return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0),
+                      sole_integer(charged_.read()), sole_integer(charged_peak_.read())};
+}
+
+Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {
+  KernelFile file(root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.usage"));
+  const auto text = file.read();
+  if (!text) return file.unreadable();
+  const Reading used = place.unified ? find_integer(*text, "usage_usec") : sole_integer(text);
+  if (!used) return file.malformed();
+  return place.unified ? *used : *used / 1000;
+}
+
+Reading read_memory_limit_bytes(const SystemRoot& root, const CgroupPlace& place) {
+  constexpr std::int64_t v1_unlimited_from = std::int64_t{1} << 62;
+  Reading tightest;
+  for (const std::string& folder : place.folders) {
+    const Reading limit =
+        sole_integer(read_once(root, folder + (place.unified ? "/memory.max" : "/memory.limit_in_bytes")));
+    if (limit && *limit < tightest.value_or(v1_unlimited_from)) tightest = limit;
+  }
+  return tightest;
+}
+
+std::optional<CpuQuota> read_cpu_quota(const SystemRoot& root, const CgroupPlace& place) {
+  std::optional<CpuQuota> tightest;
+  for (const std::string& folder : place.folders) {
+    std::string_view text =
+        read_once(root, folder + (place.unified ? "/cpu.max" : "/cpu.cfs_quota_us")).value_or("");
+    const std::int64_t quota_us = take_integer(text).value_or(0);
+    if (quota_us <= 0) continue;
+    const Reading period_us =
+        place.unified ? take_integer(text) : sole_integer(read_once(root, folder + "/cpu.cfs_period_us"));
+    if (period_us.value_or(0) <= 0) continue;
+    const std::int64_t millicpus = quota_us * 1000 / *period_us;
+    if (!tightest || millicpus < tightest->millicpus) tightest = CpuQuota{millicpus, folder};
+  }
+  return tightest;
+}
+
+Reading read_throttled_us(const SystemRoot& root, const CpuQuota& quota) {
+  const std::string_view text = read_once(root, quota.folder + "/cpu.stat").value_or("");
+  if (const Reading v1_ns = find_integer(text, "throttled_time")) return *v1_ns / 1000;
+  return find_integer(text, "throttled_usec");
+}
+
+Reading read_oom_kills(const SystemRoot& root, const CgroupPlace& place) {
+  const auto kills_in = [&](const std::string& file) {
+    return find_integer(read_once(root, file).value_or(""), "oom_kill");
+  };
+  if (place.unified) {
+    // v2 counts upwards, and a group without the controller has no file.
+    for (auto folder = std::find(place.folders.begin(), place.folders.end(), place.job_folder());
+         folder != place.folders.end(); ++folder) {
+      if (const Reading kills = kills_in(*folder + "/memory.events")) return kills;
+    }
+    return std::nullopt;
+  }
+  // v1 counts a kill only in the victim's own group.
+  Reading total;
+  all_cgroups_under(root, place.job_folder(), [&](const std::string& folder) {
+    if (const Reading kills = kills_in(folder + "/memory.oom_control")) total = total.value_or(0) + *kills;
+    return place.slurm_job.has_value();
+  });
+  return total;
+}
+
+}  // namespace jobcard

@@ -1,0 +1,72 @@
+#include "views/amounts.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <ctime>
+
+namespace jobcard {
+namespace {
+
+std::string three_digits(double value) {
+  const int decimals = value < 9.995 ? 2 : static_cast<int>(value < 99.95);
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+}  // namespace
+
+std::string format_duration(Figure seconds) {
+  if (!seconds) return "-";
+  if (*seconds < 0.00995) return format_number(std::round(*seconds * 1e4) / 10) + "ms";
+  if (*seconds < 0.9995) return fmt::format("{:.0f}ms", *seconds * 1000);
+  if (*seconds < 59.95) return three_digits(*seconds) + "s";
+  const std::int64_t whole_s = std::llround(*seconds);
+  if (whole_s < 3600) return fmt::format("{}m{:02}s", whole_s / 60, whole_s % 60);
+  const std::int64_t minutes = (whole_s + 30) / 60;
+  if (minutes < std::int64_t{48} * 60) return fmt::format("{}h{:02}m", minutes / 60, minutes % 60);
+  const std::int64_t hours = (minutes + 30) / 60;
+  return fmt::format("{}d{:02}h", hours / 24, hours % 24);
+}
+
+std::string format_bytes(Figure bytes) {
+  if (!bytes) return "-";
+  if (*bytes < 1000) return fmt::format("{:.0f} B", *bytes);
+  double value = *bytes;
+  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
+    value /= 1024;
+    if (value < 999.5) return three_digits(value) + " " + unit;
+  }
+  return three_digits(value / 1024) + " PiB";
+}
+
+std::string format_count(Figure count) {
+  if (!count) return "-";
+  if (*count < 9999.5) return fmt::format("{:.0f}", *count);
+  double value = *count;
+  for (const char* unit : {"k", "M", "G"}) {
+    value /= 1000;
+    if (value < 999.5) return fmt::format("{:.{}f}{}", value, static_cast<int>(value < 9.95), unit);
+  }
+  return fmt::format("{:.0f}T", value / 1000);
+}
+
+std::string format_percent(Figure percent) { return percent ? fmt::format("{:.0f}%", *percent) : "-"; }
+
+std::string format_number(Figure number) {
+  return number ? fmt::format("{}", std::round(*number * 100) / 100) : "-";
+}
+
+std::string format_quantity(Figure count, std::string_view one, std::string_view many) {
+  return format_number(count).append(" ").append(count == 1.0 ? one : many);
+}
+
+std::string format_time(std::int64_t unix_us, const char* pattern, bool utc) {
+  const std::time_t seconds = unix_us / second_us;
+  std::tm calendar{};
+  if ((utc ? ::gmtime_r : ::localtime_r)(&seconds, &calendar) == nullptr) return "-";
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), pattern, &calendar)};
+}
+
+}  // namespace jobcard

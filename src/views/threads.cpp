@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include "analysis/groups.hpp"
+#include "model/printable.hpp"
+#include "views/amounts.hpp"
+#include "views/card.hpp"
+
+namespace jobcard {
+namespace {
+
+constexpr std::size_t name_columns = 15;
+
+std::string number(Reading value) { return value ? std::to_string(*value) : "-"; }
+std::string or_dash(const std::string& text) { return text.empty() ? "-" : text; }
+
+std::string id_or_count(Reading id, std::size_t members) {
+  return members == 1 ? number(id) : std::to_string(members) + "x";
+}
+
+std::string describe(const Binding& binding) {
+  return or_dash(binding.cpus) + (binding.each ? fmt::format(" ({} each)", *binding.each) : "");
+}
+
+std::string process_table(const std::vector<ProcessGroup>& groups) {
+  TextTable table({"PID", "<NAME", "RANK", "CPU", "BUSY", "MEMORY", "READ", "WRITTEN", "<CPUS"});
+  for (const ProcessGroup& group : groups) {
+    table.add_row({id_or_count(group.members.front()->pid, group.members.size()),
+                   printable(group.name, name_columns), printable(or_dash(group.ranks), 9),
+                   format_duration(group.cpu_s), format_percent(group.busy_percent),
+                   format_bytes(as_figure(group.memory_peak_bytes)), format_bytes(group.read_bytes),
+                   format_bytes(group.written_bytes), describe(group.binding)});
+  }
+  return table.text();
+}
+
+std::string caption(const ProcessGroup& process) {
+  const bool one = process.members.size() == 1;
+  const std::string which = one ? "process " + number(process.members.front()->pid)
+                                : std::to_string(process.members.size()) + " processes";
+  const std::string ranks = process.ranks.empty() ? "" : (one ? ", rank " : ", ranks ") + process.ranks;
+  return printable(process.name, name_columns) + ": " + which + ranks;
+}
+
+std::string thread_table(const std::vector<ProcessGroup>& groups) {
+  TextTable table(
+      {"TID", "<NAME", "<ROLE", "USER", "SYS", "WAIT", "NVCTX", "CTX", "FAULTS", "LAST", "<CPUS"});
+  for (const ProcessGroup& process : groups) {
+    if (groups.size() > 1 && !process.threads.empty()) table.add_caption(caption(process));
+    for (const ThreadGroup& group : process.threads) {
+      const ThreadRecord& first = *group.members.front();
+      table.add_row({"  " + id_or_count(first.tid, group.members.size()), printable(group.name, name_columns),
+                     or_dash(group.role), format_percent(group.user_percent),
+                     format_percent(group.system_percent), format_percent(group.wait_percent),
+                     format_count(group.involuntary_switches), format_count(group.voluntary_switches),
+                     format_count(group.faults), group.members.size() == 1 ? number(first.last_cpu) : "",
+                     describe(group.binding)});
+    }
+  }
+  return table.text();
+}
+
+std::string cpu_table(const Snapshot& measured) {
+  TextTable table({"USER", "SYS", "IDLE", "NUMA", "<CORE", "<CPU"});
+  for (const CpuGroup& group : group_cpus(measured)) {
+    table.add_row({format_percent(group.user_percent), format_percent(group.system_percent),
+                   format_percent(group.idle_percent), number(group.numa_node),
+                   printable(or_dash(group.cores), 20), or_dash(group.cpus)});
+  }
+  return table.text();
+}
+
+std::string node_lines(const Snapshot& measured) {
+  const NodeRecord& node = measured.node;
+  const auto load = [](const NodeRecord& level) {
+    return format_number(level.load_thousandths ? Figure(static_cast<double>(*level.load_thousandths) / 1000)
+                                                : std::nullopt);
+  };
+  const auto stalled = [&](Reading time_us) {
+    return format_percent(percent_of(as_figure(time_us), as_figure(node.time_us)));
+  };
+  const auto bytes = [](Reading amount) { return format_bytes(as_figure(amount)); };
+  const auto line = [](std::string_view name, bool known, const std::string& text) {
+    return wrapped(fmt::format("  {:<10}", name), known ? text : "unknown");
+  };
+  std::string text =
+      line("Memory", node.memory_total_bytes.has_value(),
+           "at most " + bytes(measured.node_levels.maximum.memory_used_bytes) + " of " +
+               bytes(node.memory_total_bytes) + " in use") +
+      line("Load", node.load_thousandths.has_value(),
+           load(measured.node_levels.mean) + " on average, at most " + load(measured.node_levels.maximum)) +
+      line("Pressure", node.cpu_pressure_us.has_value(),
+           fmt::format("tasks waited for CPU {}, memory {} and I/O {} of the time",
+                       stalled(node.cpu_pressure_us), stalled(node.memory_pressure_us),
+                       stalled(node.io_pressure_us))) +
+      line("Network", node.received_bytes.has_value(),
+           bytes(node.received_bytes) + " received, " + bytes(node.sent_bytes) + " sent");
+  return text;
+}
+
+}  // namespace
+
+std::string threads_text(const JobSummary& summary, TextStyle style) {
+  const Snapshot& measured = summary.measured;
+  const std::vector<ProcessGroup> groups = group_processes(measured);
+  const auto section = [&](const std::string& title, const std::string& scope) {
+    return "\n" + bold(title, style) + scope + "\n";
+  };
+  std::string text;
+  if (groups.empty()) {
+    text += "\nNo process or thread was recorded.\n";
+  } else {
+    text += section("Processes", " (8x: eight alike; READ and WRITTEN include reaped children)") +
+            process_table(groups);
+    text += section("Threads", " (WAIT: for a CPU; NVCTX, CTX: forced and voluntary switches)") +
+            thread_table(groups);
+  }
+  if (measured.run.rows_dropped > Reading(0)) {
+    text += wrapped("  ", number(measured.run.rows_dropped) +
+                              " more processes and threads count in the totals, but were left out to keep "
+                              "the recording small.");
+  }
+  if (!measured.cpus.empty())
+    text += section("Hardware threads", " (the job's CPUs, whoever used them)") + cpu_table(measured);
+  text += section("Node", " (other jobs included)") + node_lines(measured);
+  if (!measured.gaps.empty()) text += section("Not measured", "");
+  for (const GapRecord& gap : measured.gaps)
+    text += wrapped("  " + printable(gap.source, 20) + ": ", printable(gap.cause));
+  return text;
+}
+
+}  // namespace jobcard

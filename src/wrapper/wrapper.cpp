@@ -1,0 +1,176 @@
+#include "wrapper/wrapper.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "os/clock.hpp"
+#include "recording/store.hpp"
+#include "sources/launch.hpp"
+#include "wrapper/collector_link.hpp"
+#include "wrapper/command.hpp"
+#include "wrapper/reaper.hpp"
+#include "wrapper/signal_relay.hpp"
+
+namespace jobcard {
+namespace {
+
+bool is_pipe(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+/// Our copy of a pipe or socket would keep the other end from seeing the command close it.
+/// Files stay open, because closing one drops the POSIX locks that we may have inherited on it.
+void let_go_of_inherited_pipes() {
+  for (const int descriptor : numbered_entries("/proc/self/fd")) {
+    if (descriptor != STDERR_FILENO && is_pipe(descriptor)) let_go_of(descriptor);
+  }
+}
+
+/// Keeps our own files from becoming a closed standard stream. The command still finds it closed.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) let_go_of(stream);
+  }
+}
+
+/// The CPU clock runs on through exec, so a program that became us may have left its time on it.
+std::int64_t wrapper_cpu_us() {
+  constexpr std::int64_t longest_start_up_us = 10 * millisecond_us;
+  static const std::int64_t at_first_call_us = own_cpu_time_us();
+  return own_cpu_time_us() - (at_first_call_us > longest_start_up_us ? at_first_call_us : 0);
+}
+
+struct Position {
+  std::int64_t rank = 0;
+  std::string election_name;
+};
+
+/// Under a launcher, the wrappers of a node find each other by the process that started them all.
+Position find_position(CollectorPlan& plan) {
+  const SystemRoot root;
+  const auto launch = read_launch(root, ::getpid());
+  if (!launch || launch->ranks.value_or(0) < 2 || launch->ranks_on_node.value_or(0) < 1) return {};
+  const Launcher launcher = find_launcher(root, ::getpid(), *launch);
+  plan.launcher = launcher.pid;
+  plan.ranks_on_node = *launch->ranks_on_node;
+  plan.run.ranks_launched = launch->ranks;
+  return {launch->rank, std::string(protocol_name) + "/launch/" + std::to_string(launcher.pid) + "/" +
+                            std::to_string(launcher.start_since_boot_us)};
+}
+
+CollectorPlan plan_collector(const WrapperPlan& plan, std::int64_t start_monotonic_us) {
+  CollectorPlan collector{plan.run, "", plan.hardware_root, start_monotonic_us};
+  RunRecord& run = collector.run;
+  const std::string_view command = plan.arguments[0];
+  utsname system{};
+  ::uname(&system);
+  run.start_unix_us = unix_time_us() - (monotonic_us() - start_monotonic_us);
+  run.id = make_run_id(*run.start_unix_us);
+  run.name = command.substr(command.rfind('/') + 1);
+  run.node = system.nodename;
+  collector.recording_path =
+      recording_path(plan.output.empty() ? plan.store + "/" + run.id : plan.output, run.id, run.node);
+  return collector;
+}
+
+class Supervisor {
+ public:
+  Supervisor(WrapperState& state, SignalRelay& relay, CollectorLink& link)
+      : state_(state), relay_(relay), link_(link) {}
+
+  void wait_for_command() {
+    while (!collect_children()) {
+      std::array<pollfd, 2> watched{{{relay_.descriptor(), POLLIN, 0}, {link_.descriptor(), POLLIN, 0}}};
+      ::poll(watched.data(), watched.size(), relay_.descriptor() < 0 ? 100 : relay_.watch_terminal());
+      if (watched[0].revents != 0) relay_.relay_next();
+      if (watched[1].revents != 0) link_.receive();
+    }
+    state_.end_monotonic_us = monotonic_us();
+    state_.phase = WrapperState::Phase::exited;
+    link_.show_zombie(state_);
+    state_.wait_status = reap_into(state_.reaped, state_.command);
+    state_.phase = WrapperState::Phase::reaped;
+    collect_children();
+    state_.own_cpu_us = wrapper_cpu_us();
+  }
+
+ private:
+  /// Reaps orphans and helpers. True once the command has exited, which is left a zombie.
+  bool collect_children() {
+    for (;;) {
+      siginfo_t child{};
+      if (::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0) break;
+      if (child.si_pid == state_.command) return true;
+      reap_other(child.si_pid);
+    }
+    siginfo_t stop{};
+    if (::waitid(P_PID, static_cast<id_t>(state_.command), &stop, WSTOPPED | WNOHANG) == 0 &&
+        stop.si_pid != 0) {
+      relay_.stop_like_command(stop.si_status);
+    }
+    return false;
+  }
+
+  void reap_other(pid_t pid) {
+    auto* const bystander = std::find(state_.bystanders.begin(), state_.bystanders.end(), pid);
+    if (bystander == state_.bystanders.end()) {
+      reap_into(state_.reaped, pid);
+    } else {
+      ::waitpid(pid, nullptr, 0);
+      *bystander = 0;
+      if (pid == link_.child()) link_.child_was_reaped();
+      if (pid == relay_.witness().pid()) relay_.witness().was_reaped();
+    }
+    state_.own_cpu_us = wrapper_cpu_us();
+    if (state_.phase == WrapperState::Phase::running) link_.send(state_);
+  }
+
+  WrapperState& state_;
+  SignalRelay& relay_;
+  CollectorLink& link_;
+};
+
+}  // namespace
+
+WrapperOutcome wrap(const WrapperPlan& plan) {
+  fill_closed_streams();
+  const InheritedSignals signals = block_all_signals();
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  WrapperState state;
+  state.wrapper = ::getpid();
+  std::vector<pid_t> bystanders =
+      parse_pids(read_once(SystemRoot(), "/proc/thread-self/children").value_or(""));
+
+  // The command starts first: nothing of ours can delay it.
+  state.start_monotonic_us = monotonic_us();
+  const StartedCommand command = start_command(plan.arguments, signals);
+  if (command.exec_error != 0)
+    return {W_EXITCODE(report_exec_error(plan.arguments[0], command.exec_error), 0), {}, {}};
+  state.command = command.pid;
+  const bool in_pipeline = is_pipe(STDOUT_FILENO) || is_pipe(STDERR_FILENO);
+  let_go_of_inherited_pipes();
+
+  SignalRelay relay(command.pid, in_pipeline);
+  CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);
+  const Position position = find_position(collector);
+  state.rank = position.rank;
+  CollectorLink link(collector, position.election_name, position.rank == 0);
+  bystanders.insert(bystanders.begin(), {relay.witness().pid(), link.child()});
+  std::copy_n(bystanders.begin(), std::min(bystanders.size(), state.bystanders.size()),
+              state.bystanders.begin());
+  state.own_cpu_us = wrapper_cpu_us();
+  link.send(state);
+
+  Supervisor(state, relay, link).wait_for_command();
+  link.finish(state);
+  return {state.wait_status, link.card(), link.remains(), link.saved()};
+}
+
+}  // namespace jobcard

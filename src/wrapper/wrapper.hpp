@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/records.hpp"
+
+namespace jobcard {
+
+struct WrapperPlan {
+  char* const* arguments = nullptr;  ///< The command, ended by a null pointer.
+  RunRecord run;                     ///< The interval and the request; the wrapper adds the rest.
+  std::string store;
+  std::string output;  ///< A folder, instead of one in `store`.
+  std::string hardware_root;
+};
+
+struct WrapperOutcome {
+  int wait_status = 0;
+  std::string card;                    ///< The final recording, if this wrapper prints the card.
+  std::optional<std::string> remains;  ///< Or the file that a lost collector left.
+  bool saved = true;
+};
+
+/// Runs the command to its end, with a collector beside it. Leaves all signals blocked.
+WrapperOutcome wrap(const WrapperPlan& plan);
+
+}  // namespace jobcard
