@@ -1,0 +1,49 @@
+# The everyday commands. Each installs what it needs; the build itself is CMake's.
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+MAKEFLAGS += --no-print-directory
+
+release := $(BUILD)/release
+# $(call build,FOLDER,TARGET,CMAKE OPTIONS)
+build = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && cmake --build $(1) --target $(2)
+
+.PHONY: demo test lint sanitize bench fuzz clean
+
+demo:
+	@scripts/install-packages build
+	@$(call build,$(release),jobcard uneven_work)
+	JOBCARD_DIR=$(BUILD)/demo $(release)/bin/jobcard run --cpus 2 --mem 512M --time 0:30 -- $(release)/bin/uneven_work
+
+test:
+	@scripts/install-packages build test
+	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
+	$(release)/bin/unit_tests --gtest_brief=1
+	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest
+
+lint:
+	@scripts/install-packages build test lint
+	@$(call build,$(release),jobcard,-DJOBCARD_DEVELOPER=ON)
+	PYTHON=$(PYTHON) scripts/lint $(release)
+
+sanitize:
+	@scripts/install-packages build test
+	@$(call build,$(BUILD)/sanitize,unit_tests,-DJOBCARD_DEVELOPER=ON -DJOBCARD_SANITIZE=ON)
+	$(BUILD)/sanitize/bin/unit_tests --gtest_brief=1
+
+bench:
+	@scripts/install-packages build test bench
+	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
+	$(PYTHON) bench/bench.py $(release) $(ONLY)
+
+FUZZ_SECONDS ?= 60
+fuzz:
+	@scripts/install-packages build test fuzz
+	@$(call build,$(release),jobcard)
+	@$(call build,$(BUILD)/fuzz,fuzz_reader,-DJOBCARD_DEVELOPER=ON -DJOBCARD_SANITIZE=ON -DJOBCARD_FUZZ=ON \
+	  -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
+	$(release)/bin/jobcard run --quiet --output $(BUILD)/fuzz/corpus --cpus 2 --mem 1G -- sh -c 'sleep 1.2 & wait'
+	$(BUILD)/fuzz/bin/fuzz_reader -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/fuzz/ \
+	  -print_final_stats=1 -verbosity=0 $(BUILD)/fuzz/corpus
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE jobcard_collector jobcard_views GTest::gmock_main rapidcheck)
+target_compile_definitions(unit_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+# Unoptimised tests build in half the time; only the week-long job needs the speed.
+list(FILTER unit_sources EXCLUDE REGEX recorder_test)
+set_source_files_properties(${unit_sources} PROPERTIES COMPILE_OPTIONS -O0)
+
+# Programs for the command-line tests and the benchmark to record.
+foreach(name use_cpu use_memory catch_signals)
+  add_executable(${name} programs/${name}.c)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+endforeach()
+add_library(faults MODULE programs/faults.c)
+target_compile_definitions(faults PRIVATE _GNU_SOURCE)
+set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+if(JOBCARD_FUZZ)
+  add_executable(fuzz_reader fuzz/fuzz_reader.cpp)
+  target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_reader OBJECT fuzz/fuzz_reader.cpp)
+endif()
+target_link_libraries(fuzz_reader PRIVATE jobcard_views)

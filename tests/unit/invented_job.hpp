@@ -1,0 +1,89 @@
+#pragma once
+
+#include <random>
+#include <string>
+
+#include "model/catalogue.hpp"
+#include "recording/recorder.hpp"
+
+namespace jobcard {
+
+/// Records a job of busy single-threaded ranks, the costliest kind to store, without waiting for it.
+/// Every counter grows by a random amount, so that compression has no easy time.
+class InventedJob {
+ public:
+  InventedJob(std::size_t ranks, std::int64_t nodes)
+      : cpus_(ranks),
+        processes_(ranks),
+        threads_(ranks),
+        recorder_(run, gaps_, nodes, [this](std::string_view more, bool /*durable*/) { bytes += more; }) {
+    for (std::size_t rank = 0; rank < ranks; ++rank) {
+      const auto number = static_cast<std::int64_t>(rank);
+      cpus_[rank].cpu = number;
+      processes_[rank].serial = threads_[rank].serial = threads_[rank].process_serial = number + 1;
+      processes_[rank].pid = threads_[rank].pid = threads_[rank].tid = 1000 + 3 * number;
+      processes_[rank].name = threads_[rank].name = "solver";
+      processes_[rank].cpus_allowed = threads_[rank].cpus_allowed = std::to_string(rank);
+      sample.cpus.push_back(&cpus_[rank]);
+      sample.processes.push_back(&processes_[rank]);
+      sample.threads.push_back(&threads_[rank]);
+    }
+    sample.changed_threads = sample.threads;
+  }
+
+  void advance(std::int64_t seconds) {
+    age_us += seconds * second_us;
+    grow(sample.job, seconds);
+    grow(sample.node, seconds);
+    sample.job.cpu_us = age_us * std::ssize(threads_);
+    for (CpuRecord& cpu : cpus_) grow(cpu, seconds);
+    for (ProcessRecord& process : processes_) grow(process, seconds);
+    for (ThreadRecord& thread : threads_) grow(thread, seconds);
+    if (memory_bytes) sample.job.memory_bytes = sample.memory_peak_since_last_bytes = memory_bytes;
+    recorder_.add(sample);
+    sample.ended_threads.clear();
+  }
+
+  void finish() {
+    run.end_us = age_us;
+    run.exit_code = 0;
+    recorder_.finish(sample);
+  }
+
+  RunRecord run = described_run();
+  Sample sample;
+  std::string bytes;
+  std::int64_t age_us = 0;
+  Reading memory_bytes;
+
+ private:
+  static RunRecord described_run() {
+    RunRecord described;
+    described.id = "20240405-134200-000000";
+    described.name = "solver";
+    described.node = "node1";
+    described.cpus_available = "0-127";
+    described.interval_us = second_us;
+    return described;
+  }
+
+  template <class Record>
+  void grow(Record& record, std::int64_t seconds) {
+    record.time_us = age_us;
+    for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
+      if (metric.over_time != Reduce::increase && metric.over_time != Reduce::level) continue;
+      Reading& value = record.*metric.number;
+      const auto noise = static_cast<std::int64_t>(random_() % 1000);
+      value = metric.over_time == Reduce::level ? mebibyte + noise : value.value_or(0) + noise * seconds;
+    }
+  }
+
+  std::minstd_rand random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same job every time.
+  std::vector<GapRecord> gaps_;
+  std::vector<CpuRecord> cpus_;
+  std::vector<ProcessRecord> processes_;
+  std::vector<ThreadRecord> threads_;
+  Recorder recorder_;
+};
+
+}  // namespace jobcard
