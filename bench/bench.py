@@ -1,0 +1,159 @@
+"""Times jobcard beside its peers and baselines. Usage: bench.py BUILD_FOLDER [NAME...]
+
+Each row is a ratio taken within this run, or a figure against a fixed target. The exit status is 1 if
+a target is missed. Nothing else should be running.
+"""
+import json
+import os
+import resource
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SAMPLING_S = 30
+
+
+@dataclass
+class Row:
+    work: str
+    ours: float
+    unit: str
+    peer_name: str = ""
+    peer: float | None = None
+    target: float | None = None  # For the ratio if there is a peer, else for our figure.
+
+    def judged(self) -> float:
+        return self.ours if self.peer is None else self.ours / self.peer
+
+    def missed(self) -> bool:
+        return self.target is not None and self.judged() > self.target
+
+    def __str__(self) -> str:
+        beside = "" if self.peer is None else f"{self.judged():.3g} x {self.peer_name} ({self.peer:.3g} {self.unit})"
+        verdict = "" if self.target is None else f"{'MISSED' if self.missed() else 'met'}: at most {self.target:g}"
+        return f"{self.work:<52} {self.ours:>7.3g} {self.unit:<3} {beside:<36} {verdict}".rstrip()
+
+
+def report() -> Any:
+    return json.loads(subprocess.check_output(["jobcard", "report", "--format", "json"]))
+
+
+def latest_recording() -> Path:
+    return max(Path(os.environ["JOBCARD_DIR"]).rglob("*.jobcard"))
+
+
+def cpu_s_at_exit(process: subprocess.Popen[bytes]) -> float:
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise RuntimeError(f"{process.args!r} failed")
+    return float(usage.ru_utime + usage.ru_stime)
+
+
+def record(command: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(["jobcard", "run", "--quiet", *shlex.split(command)], stdout=subprocess.DEVNULL)
+
+
+def own_cpu_s(wrapper: subprocess.Popen[bytes]) -> float:
+    """All that wait4 charges to the wrapper, less the job: start-up, helpers and exit included."""
+    return cpu_s_at_exit(wrapper) - float(report()["cpu"]["used_s"])
+
+
+def child_named(parent: int, name: str) -> int:
+    while True:
+        for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+            if Path(f"/proc/{child}/comm").read_text().strip() == name:
+                return int(child)
+        time.sleep(0.01)
+
+
+def median_ms(*commands: str, runs: int) -> list[float]:
+    with tempfile.NamedTemporaryFile() as results:
+        subprocess.run(["hyperfine", "-N", "--warmup=10", f"--runs={runs}", "--export-json", results.name, *commands],
+                       check=True, capture_output=True)
+        return [1000 * statistics.median(result["times"]) for result in json.load(results)["results"]]
+
+
+def wrapping() -> Iterator[Row]:
+    bare, wrapped = median_ms("true", "jobcard run true", runs=500)
+    yield Row("Wrapping true, card included", wrapped, "ms", "bare", bare, 11)
+
+
+def beside_pidstat(seconds: int, targets: bool) -> Iterator[Row]:
+    label, threads = f"256 threads, {seconds} s", 257
+    wrapper = record(f"use_cpu ticking 256 {seconds}000")
+    job = child_named(wrapper.pid, "use_cpu")
+    time.sleep(0.5)
+    samples = seconds - 1
+    pidstat = subprocess.Popen(["pidstat", "-t", "-u", "-w", "-p", str(job), "1", str(samples - 1)],
+                               stdout=subprocess.DEVNULL)
+    peer_us = 1e6 * cpu_s_at_exit(pidstat) / samples / threads
+    yield Row(f"{label}: CPU per thread and sample", 1e6 * own_cpu_s(wrapper) / seconds / threads, "us",
+              "pidstat", peer_us, 0.25 if targets else None)
+    yield Row(f"{label}: stored per thread and sample", latest_recording().stat().st_size / seconds / threads, "B",
+              target=12 if targets else None)
+
+
+def sampling() -> Iterator[Row]:
+    yield from beside_pidstat(SAMPLING_S, targets=True)
+    # The targets are rates. This shows how much start-up adds to a short run.
+    yield from beside_pidstat(10, targets=False)
+
+
+def many_threads() -> Iterator[Row]:
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    command = f"prlimit --nofile={min(1024, limits[1])} jobcard run --quiet use_cpu"
+    for label, mode in ("2,000 ticking threads", "ticking 2000"), ("10,000 sleeping threads", "sleeping 10000"):
+        wrapper = subprocess.Popen([*command.split(), *mode.split(), "15000"])
+        threads = int(mode.split()[1])
+        yield Row(f"{label}, 1,024 files: per thread and s", 1e6 * own_cpu_s(wrapper) / 15 / threads, "us")
+        yield Row(f"{label}: collector memory", report()["overhead"]["memory_bytes"] / 1e6, "MB")
+    views = ["", "--threads", "--format json", "--threads --format csv"]
+    bare, *times = median_ms("true", *(f"jobcard report {view}" for view in views), runs=10)
+    for view, taken in zip(views, times):
+        yield Row(f"report {view}".strip() + ", 10,000 threads", taken, "ms", "true", bare)
+
+
+def quiet() -> Iterator[Row]:
+    wrapper = record(f"sleep {SAMPLING_S}")
+    collector = child_named(wrapper.pid, "jobcard-collect")
+    time.sleep(SAMPLING_S - 1)
+    peak_kib = int(Path(f"/proc/{collector}/status").read_text().partition("VmHWM:")[2].split()[0])
+    yield Row("Quiet job: CPU each second", 1000 * own_cpu_s(wrapper) / SAMPLING_S, "ms", target=0.8)
+    yield Row("Quiet job: collector memory", peak_kib * 1024 / 1e6, "MB", target=8)
+    bare, card = median_ms("true", f"jobcard report {latest_recording()}", runs=200)
+    yield Row("report, small run", card, "ms", "true", bare)
+
+
+def lammps() -> Iterator[Row]:
+    with tempfile.NamedTemporaryFile("w") as script:
+        example = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+        script.write(example + "timer timeout 60\nrun 100000000\n")
+        script.flush()
+        own_s = own_cpu_s(record(f"mpirun.openmpi --allow-run-as-root -n 2 lmp -log none -in {script.name}"))
+    yield Row("lammps, 2 ranks, 60 s: share of its CPU time", 100 * own_s / report()["cpu"]["used_s"], "%", target=0.1)
+
+
+def main() -> int:
+    benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps]
+    os.environ["PATH"] = f"{Path(sys.argv[1]).resolve()}/bin:{os.environ['PATH']}"
+    missed = False
+    for benchmark in benchmarks:
+        if sys.argv[2:] and benchmark.__name__ not in sys.argv[2:]:
+            continue
+        with tempfile.TemporaryDirectory() as store:
+            os.environ["JOBCARD_DIR"] = store
+            for row in benchmark():
+                print(row, flush=True)
+                missed |= row.missed()
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
