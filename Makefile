@@ -4,6 +4,8 @@ PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
 release := $(BUILD)/release
+# Only root can start the test cluster, so only root needs Slurm.
+cluster := $(if $(filter 0,$(shell id -u)),cluster)
 # $(call build,FOLDER,TARGET,CMAKE OPTIONS)
 build = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && cmake --build $(1) --target $(2)
 
@@ -15,7 +17,7 @@ demo:
 	JOBCARD_DIR=$(BUILD)/demo $(release)/bin/jobcard run --cpus 2 --mem 512M --time 0:30 -- $(release)/bin/uneven_work
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test $(cluster)
 	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
 	$(release)/bin/unit_tests --gtest_brief=1
 	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest
@@ -31,7 +33,7 @@ sanitize:
 	$(BUILD)/sanitize/bin/unit_tests --gtest_brief=1
 
 bench:
-	@scripts/install-packages build test bench
+	@scripts/install-packages build test bench $(cluster)
 	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
 	$(PYTHON) bench/bench.py $(release) $(ONLY)
 

@@ -7,6 +7,7 @@ import json
 import os
 import resource
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 SAMPLING_S = 30
+TESTS = Path(__file__).resolve().parent.parent / "tests"
 
 
 @dataclass
@@ -140,8 +142,67 @@ def lammps() -> Iterator[Row]:
     yield Row("lammps, 2 ranks, 60 s: share of its CPU time", 100 * own_s / report()["cpu"]["used_s"], "%", target=0.1)
 
 
+def timed_s_and_mb(command: list[str]) -> tuple[float, float]:
+    began = time.monotonic()
+    timed = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                           check=True)
+    return time.monotonic() - began, int(timed.stderr) * 1024 / 1e6
+
+
+def dumps() -> Iterator[Row]:
+    header, *rows = (TESTS / "cli/data/sacct-cases/multi-task-step.txt").read_text().splitlines(keepends=True)
+    job = "".join(rows)
+    paths = [Path(os.environ["JOBCARD_DIR"]) / name for name in ("small", "large")]
+    for path, count in zip(paths, (100_000, 1_000_000)):
+        with path.open("w") as dump:
+            dump.write(header)
+            dump.writelines(job.replace("410001", str(number)) for number in range(1, count // len(rows) + 1))
+    for view in "text", "csv", "json":
+        command = ["jobcard", "history", "--format", view, "--from"]
+        (small_s, _), (large_s, large_mb) = (timed_s_and_mb([*command, str(path)]) for path in paths)
+        yield Row(f"history, a million rows, {view}", large_s, "s", "100,000 rows", small_s, 12)
+        yield Row(f"history, a million rows, {view}: memory", large_mb, "MB", target=500)
+
+
+def slurm() -> Iterator[Row]:
+    if os.geteuid() != 0:
+        print("Slurm: skipped, since the test cluster takes root")
+        return
+    script = str(TESTS / "cluster/slurm-cluster")
+    folder = Path(tempfile.mkdtemp(dir="/var/tmp"))
+    subprocess.run([script, "up", folder, "4"], check=True)
+    try:
+        home = folder / "home/alice"
+        shutil.copy(str(shutil.which("jobcard")), home)
+
+        def inside(*command: str) -> None:
+            subprocess.run([script, "run", folder, *command], cwd=home, check=True, stdout=subprocess.DEVNULL,
+                           env={"PATH": f"{home}:/usr/bin:/bin"})
+
+        def medians_ms() -> list[float]:
+            results = json.loads((home / "times.json").read_text())["results"]
+            return [1000 * statistics.median(result["times"]) for result in results]
+
+        hyperfine = "hyperfine --style=none --warmup=3 --runs=30 --export-json=times.json"
+        inside("sbatch", "-W", "-N4", "--wrap", f"{hyperfine} 'srun true' 'jobcard start; jobcard stop'")
+        srun, ours = medians_ms()
+        yield Row("start and stop on four nodes", ours, "ms", "srun true", srun, 5)
+        inside("sbatch", "-W", "-N4", "--wrap", "srun true; srun sleep 1")
+        time.sleep(8)  # For accounting to catch up.
+        with_resources = "-o JobID,AllocTRES,TRESUsageInTot"
+        inside(*hyperfine.split(), "-N", "jobcard report 2", f"sacct -j 2 {with_resources}", "sacct -j 2",
+               "jobcard history", f"sacct {with_resources}", "jobcard queue", "squeue --me")
+        card, sacct, bare_sacct, history, sacct_of_all, queue, squeue = medians_ms()
+        yield Row("Card from accounting", card, "ms", "sacct with TRES", sacct, 1.15)
+        yield Row("Card from accounting", card, "ms", "sacct without", bare_sacct)
+        yield Row("history", history, "ms", "sacct with TRES", sacct_of_all)
+        yield Row("queue", queue, "ms", "squeue", squeue)
+    finally:
+        subprocess.run([script, "down", folder], check=True)
+
+
 def main() -> int:
-    benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps]
+    benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps]
     os.environ["PATH"] = f"{Path(sys.argv[1]).resolve()}/bin:{os.environ['PATH']}"
     missed = False
     for benchmark in benchmarks:

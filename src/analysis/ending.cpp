@@ -4,6 +4,8 @@
 #include <array>
 #include <csignal>
 
+#include "model/scan.hpp"
+
 namespace jobcard {
 namespace {
 
@@ -14,13 +16,51 @@ Reading own_oom_kills(const Snapshot& measured) {
   return own_cgroup || died_of_sigkill || measured.job.oom_kills == 0 ? measured.job.oom_kills : std::nullopt;
 }
 
-std::string state_of(const RunRecord& run, Reading oom_kills, bool running) {
-  if (!run.end_us) return running ? "RUNNING" : "UNKNOWN";
-  if (!run.exit_code && !run.signal) return "UNKNOWN";
+std::string recorded_state(const JobSummary& summary, bool running) {
+  const RunRecord& run = summary.measured.run;
+  const bool has_status = run.exit_code || run.signal;
+  if (running && !(run.end_us && has_status)) return "RUNNING";
+  // Slurm ends a job at its limit with the same signal as scancel does.
+  const bool terminated = run.terminated_us && run.exit_code != 0;
+  if (terminated && run.requested_time_us && *run.terminated_us >= *run.requested_time_us - 2 * second_us)
+    return "TIMEOUT";
+  if (!run.end_us || !has_status) return "UNKNOWN";
   if (run.exit_code == 0) return "COMPLETED";
-  if (oom_kills > Reading(0)) return "OUT_OF_MEMORY";
+  if (summary.memory.oom_kills > Reading(0)) return "OUT_OF_MEMORY";
   constexpr std::array<Reading, 4> requests_to_end{SIGHUP, SIGINT, SIGKILL, SIGTERM};
-  return std::count(requests_to_end.begin(), requests_to_end.end(), run.signal) > 0 ? "CANCELLED" : "FAILED";
+  return terminated || std::count(requests_to_end.begin(), requests_to_end.end(), run.signal) > 0
+             ? "CANCELLED"
+             : "FAILED";
+}
+
+std::string cause_of_death(const JobSummary::Job& job, bool under_slurm) {
+  constexpr auto causes = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"OUT_OF_ME", "the job was killed for lack of memory"},
+      {"TIMEOUT", "the job reached its time limit"},
+      {"DEADLINE", "the job reached its deadline"},
+      {"NODE_FAIL", "a node of the job failed"},
+      {"PREEMPTED", "the job had to make way for another"},
+      {"REQUEUED", "the job was requeued"},
+  });
+  for (const auto& [state, cause] : causes) {
+    if (job.state.starts_with(state)) return std::string(cause);
+  }
+  if (!job.elapsed_s) return "";
+  if (job.state == "CANCELLED" && under_slurm) return "the job was cancelled";
+  return job.signal ? "the command was killed by " + signal_name(*job.signal) : "";
+}
+
+/// srun's tasks are started by Slurm, outside the process tree of a single command.
+bool misses_steps(const JobSummary& summary) {
+  return std::any_of(summary.nodes.begin(), summary.nodes.end(), [](const Snapshot& node) {
+    return std::any_of(node.processes.begin(), node.processes.end(), [](const ProcessRecord& process) {
+      return process.name == "srun" && process.step.empty();
+    });
+  });
+}
+
+std::string share(Reading part, Reading whole) {
+  return std::to_string(part.value_or(0)) + " of " + std::to_string(whole.value_or(0));
 }
 
 }  // namespace
@@ -50,24 +90,52 @@ std::string signal_name(std::int64_t signal) {
   return "signal " + std::to_string(signal);
 }
 
-Ending judge_ending(const Recording& recording, bool running) {
-  const RunRecord& run = recording.snapshot.run;
-  Ending ending;
-  ending.oom_kills = own_oom_kills(recording.snapshot);
-  ending.state = state_of(run, ending.oom_kills, running);
+bool is_unfinished(std::string_view state) {
+  return list_contains("PENDING,RUNNING,SUSPENDED,CONFIGURING,COMPLETING,RESIZING", state);
+}
+
+void judge_ending(JobSummary& summary, const AccountingRow* accounted, bool running, bool damaged) {
+  const RunRecord& run = summary.measured.run;
+  JobSummary::Job& job = summary.job;
+  const bool recorded = !summary.nodes.empty();
+  summary.memory.oom_kills = own_oom_kills(summary.measured);
+  job.state = recorded_state(summary, running);
+  job.exit_code = run.exit_code;
+  job.signal = run.signal;
+  // Accounting lags by some seconds, so a whole job's own last word goes before its "RUNNING".
+  const bool lags =
+      accounted != nullptr && is_unfinished(accounted->state) && run.joined_us && job.state != "UNKNOWN";
+  if (accounted != nullptr && !accounted->state.empty() && !lags) {
+    job.state = accounted->state;
+    job.exit_code = is_unfinished(job.state) || accounted->signal || accounted->never_started
+                        ? std::nullopt
+                        : accounted->exit_code;
+    job.signal = accounted->signal;
+  }
+
   const auto because = [&](bool applies, std::string reason) {
-    if (applies) ending.partial_because.push_back(std::move(reason));
+    if (applies && !reason.empty()) job.partial_because.push_back(std::move(reason));
   };
-  const bool out_of_memory = ending.state == "OUT_OF_MEMORY";
-  because(out_of_memory, "the job was killed for lack of memory");
-  because(run.signal && !out_of_memory, "the command was killed by " + signal_name(run.signal.value_or(0)));
-  because(run.wrappers_lost > Reading(0), "jobcard was killed before the command ended");
-  because(!run.end_us && !running, "the recording stops before the end of the job");
-  because(recording.damaged, "part of the recording is damaged");
-  because(run.ranks_wrapped && run.ranks_wrapped < run.ranks_launched,
-          "it covers " + std::to_string(run.ranks_wrapped.value_or(0)) + " of " +
-              std::to_string(run.ranks_launched.value_or(0)) + " ranks");
-  return ending;
+  // Slurm calls a step that crashed CANCELLED too.
+  const bool cancelled =
+      run.terminated_us ||
+      (accounted != nullptr && (!job.signal || job.signal == SIGTERM || job.signal == SIGKILL));
+  because(true, cause_of_death(job, cancelled));
+  // On cgroup v1 a step's count of kills vanishes with the step, often before we have read it.
+  const bool at_limit =
+      percent_of(as_figure(summary.memory.peak_bytes), as_figure(run.memory_limit_bytes)) > Figure(90);
+  because(accounted == nullptr && !run.job_id.empty() && job.state == "FAILED" && at_limit,
+          "it failed with its memory at the limit, so a step was probably killed for lack of memory");
+  because(run.wrappers_lost > Reading(0),
+          "the command's end was not seen, since its launcher or someone else killed jobcard first");
+  because(recorded && !run.end_us && !running, "the recording stops before the end of the job");
+  because(accounted == nullptr && misses_steps(summary),
+          "it lacks the steps that srun started; put 'jobcard run' just before srun, or use 'jobcard start'");
+  because(damaged, "part of the recording is damaged");
+  const bool lacks_nodes = recorded && run.nodes > Reading(std::ssize(summary.nodes));
+  because(lacks_nodes, "it saw " + share(std::ssize(summary.nodes), run.nodes) + " nodes");
+  because(!lacks_nodes && run.ranks_wrapped && run.ranks_wrapped < run.ranks_launched,
+          "it covers " + share(run.ranks_wrapped, run.ranks_launched) + " ranks");
 }
 
 }  // namespace jobcard

@@ -1,22 +1,19 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "recording/reader.hpp"
+#include "analysis/summary.hpp"
 
 namespace jobcard {
 
-struct Ending {
-  std::string state;
-  std::vector<std::string> partial_because;
-  Reading oom_kills;
-};
-
-/// How a run ended, and what its recording lacks.
-Ending judge_ending(const Recording& recording, bool running);
+/// Sets the state, the out-of-memory kills and the reasons why a card is partial, from what was
+/// recorded and from `accounted`, the row of the job or step, if there is one.
+void judge_ending(JobSummary& summary, const AccountingRow* accounted, bool running, bool damaged);
 
 /// "SIGTERM", or "signal 40" for one without a name.
 std::string signal_name(std::int64_t signal);
+
+/// Whether Slurm's word for a state means that the job has not ended.
+bool is_unfinished(std::string_view state);
 
 }  // namespace jobcard

@@ -92,11 +92,12 @@ std::string ranges_of(const Members<Record>& members, Reading Record::*member) {
 
 /// One group per record if they are few, else one per key, in order of appearance.
 template <class Record, class KeyOf>
-std::vector<Members<Record>> fold(const Members<Record>& records, const KeyOf& key_of) {
+std::vector<Members<Record>> fold(const Members<Record>& records, const KeyOf& key_of,
+                                  bool even_if_few = false) {
   std::vector<Members<Record>> groups;
   std::map<decltype(key_of(*records.front())), std::size_t> positions;
   for (const Record* record : records) {
-    const std::size_t position = records.size() <= most_unfolded
+    const std::size_t position = records.size() <= most_unfolded && !even_if_few
                                      ? groups.size()
                                      : positions.emplace(key_of(*record), groups.size()).first->second;
     if (position == groups.size()) groups.emplace_back();
@@ -120,21 +121,22 @@ std::vector<Members<Record>> keep_busiest(std::vector<Members<Record>> groups) {
 }
 
 template <class Record>
-Members<Record> pointers_to(const std::vector<Record>& records) {
+Members<Record> pointers_to(std::span<const Snapshot> nodes, std::vector<Record> Snapshot::*list) {
   Members<Record> members;
-  members.reserve(records.size());
-  for (const Record& record : records) members.push_back(&record);
+  for (const Snapshot& node : nodes) {
+    for (const Record& record : node.*list) members.push_back(&record);
+  }
   return members;
 }
 
-std::vector<ThreadGroup> group_threads(const Members<ThreadRecord>& threads) {
+std::vector<ThreadGroup> group_threads(const Members<ThreadRecord>& threads, bool of_several_processes) {
   const auto key_of = [](const ThreadRecord& thread) {
     return std::tuple(role_of(thread), name_pattern(thread.name), CpuSet::parse(thread.cpus_allowed).count(),
                       band(share_of_life({&thread}, &ThreadRecord::cpu_us)),
                       band(share_of_life({&thread}, &ThreadRecord::wait_us)));
   };
   std::vector<ThreadGroup> groups;
-  for (const auto& members : keep_busiest(fold(threads, key_of))) {
+  for (const auto& members : keep_busiest(fold(threads, key_of, of_several_processes))) {
     const std::string role = role_of(*members.front());
     const bool one_role = std::all_of(members.begin(), members.end(),
                                       [&](const auto* thread) { return role_of(*thread) == role; });
@@ -165,19 +167,31 @@ CpuGroup describe_cpus(const Members<CpuRecord>& members) {
 
 }  // namespace
 
+Figure unlisted_cpu_s(const JobSummary& summary) {
+  const double used_s = summary.cpu.used_s.value_or(0);
+  const double rest_s =
+      used_s - sum(pointers_to(summary.nodes, &Snapshot::threads), &ThreadRecord::cpu_us).value_or(0) / 1e6;
+  return rest_s > used_s / 50 + 0.02 ? Figure(rest_s) : std::nullopt;
+}
+
 std::string role_of(const ThreadRecord& thread) { return thread.tid == thread.pid ? "Main" : "Other"; }
 
-std::vector<ProcessGroup> group_processes(const Snapshot& measured) {
+std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes) {
   std::map<Reading, Members<ThreadRecord>> threads_by_process;
-  for (const ThreadRecord& thread : measured.threads)
-    threads_by_process[thread.process_serial].push_back(&thread);
+  for (const ThreadRecord* thread : pointers_to(nodes, &Snapshot::threads))
+    threads_by_process[thread->process_serial].push_back(thread);
+  std::map<const ProcessRecord*, std::string_view> node_of;
+  for (const Snapshot& node : nodes) {
+    for (const ProcessRecord& process : node.processes)
+      node_of[&process] = nodes.size() > 1 ? std::string_view(node.run.node) : "";
+  }
   const auto key_of = [](const ProcessRecord& process) {
     return std::tuple(name_pattern(process.name), process.rank.has_value(),
                       CpuSet::parse(process.cpus_allowed).count(),
                       band(share_of_life({&process}, &ProcessRecord::cpu_us)));
   };
   std::vector<ProcessGroup> groups;
-  for (const auto& members : keep_busiest(fold(pointers_to(measured.processes), key_of))) {
+  for (const auto& members : keep_busiest(fold(pointers_to(nodes, &Snapshot::processes), key_of))) {
     Members<ThreadRecord> threads;
     Reading memory_peak_bytes;
     for (const ProcessRecord* process : members) {
@@ -186,22 +200,24 @@ std::vector<ProcessGroup> group_processes(const Snapshot& measured) {
       memory_peak_bytes = std::max(memory_peak_bytes, process->memory_peak_bytes);
     }
     const Figure cpu_us = sum(members, &ProcessRecord::cpu_us);
-    groups.push_back({members, common_name(members), ranges_of(members, &ProcessRecord::rank),
-                      cpu_us ? Figure(*cpu_us / 1e6) : std::nullopt,
-                      share_of_life(members, &ProcessRecord::cpu_us), memory_peak_bytes,
-                      sum(members, &ProcessRecord::read_bytes), sum(members, &ProcessRecord::written_bytes),
-                      binding_of(members), group_threads(threads)});
+    groups.push_back(
+        {members, common_name(members), ranges_of(members, &ProcessRecord::rank),
+         std::string(node_of[members.front()] == node_of[members.back()] ? node_of[members.front()] : ""),
+         cpu_us ? Figure(*cpu_us / 1e6) : std::nullopt, share_of_life(members, &ProcessRecord::cpu_us),
+         memory_peak_bytes, sum(members, &ProcessRecord::read_bytes),
+         sum(members, &ProcessRecord::written_bytes), binding_of(members),
+         group_threads(threads, members.size() > 1)});
   }
   return groups;
 }
 
-std::vector<CpuGroup> group_cpus(const Snapshot& measured) {
+std::vector<CpuGroup> group_cpus(std::span<const Snapshot> nodes) {
   const auto key_of = [](const CpuRecord& cpu) {
     const CpuGroup alone = describe_cpus({&cpu});
     return std::tuple(cpu.numa_node, band(alone.user_percent), band(alone.system_percent));
   };
   std::vector<CpuGroup> groups;
-  for (const auto& members : fold(pointers_to(measured.cpus), key_of))
+  for (const auto& members : fold(pointers_to(nodes, &Snapshot::cpus), key_of))
     groups.push_back(describe_cpus(members));
   return groups;
 }

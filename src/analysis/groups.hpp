@@ -1,6 +1,7 @@
 #pragma once
 // Processes, threads and CPUs that behaved alike, folded into one row each once there are too many to read.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct ProcessGroup {
   std::vector<const ProcessRecord*> members;
   std::string name;
   std::string ranks;
+  std::string node;  ///< If they are all on one of several.
   Figure cpu_s;
   Figure busy_percent;
   Reading memory_peak_bytes;
@@ -51,8 +53,11 @@ struct CpuGroup {
   Figure idle_percent;
 };
 
+/// CPU time that no listed thread was seen to use, if that is more than a fiftieth.
+Figure unlisted_cpu_s(const JobSummary& summary);
+
 std::string role_of(const ThreadRecord& thread);
-std::vector<ProcessGroup> group_processes(const Snapshot& measured);
-std::vector<CpuGroup> group_cpus(const Snapshot& measured);
+std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes);
+std::vector<CpuGroup> group_cpus(std::span<const Snapshot> nodes);
 
 }  // namespace jobcard

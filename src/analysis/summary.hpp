@@ -1,67 +1,144 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "analysis/figure.hpp"
 #include "model/snapshot.hpp"
 #include "recording/reader.hpp"
+#include "scheduler/accounting.hpp"
+#include "scheduler/comments.hpp"
 
 namespace jobcard {
-
-/// A derived figure that may be unknown.
-using Figure = std::optional<double>;
-
-/// 100 × part / whole, if both are known and the whole is above zero.
-Figure percent_of(Figure part, Figure whole);
-inline Figure as_figure(Reading reading) {
-  return reading ? Figure(static_cast<double>(*reading)) : std::nullopt;
-}
-inline Figure as_seconds(Reading microseconds) {
-  return microseconds ? Figure(to_seconds(*microseconds)) : std::nullopt;
-}
 
 /// Every figure of a card, computed once. Views only choose and format.
 struct JobSummary {
   struct Job {
+    std::string id;
     std::string name;
+    std::string mark;
     std::string state;  ///< In Slurm's words.
+    std::string reason;
+    std::string user;
+    std::string cluster;
+    std::string node_list;
+    Reading exit_code;
+    Reading signal;
+    Reading start_unix_us;
     Figure elapsed_s;
-    std::vector<std::string> partial_because;  ///< Empty if the job ran to its end and nothing is missing.
+    Reading nodes;
     Reading ranks;
+    std::vector<std::string> partial_because;  ///< Empty if the job ran to its end and nothing is missing.
   };
-  /// Used over requested.
+  struct Request {
+    Reading cpus;
+    Reading gpus;
+    Reading memory_bytes;  ///< Per node.
+    Figure time_s;
+  };
+  /// Used over allocated.
   struct Efficiency {
     Figure cpu_percent;
     Figure memory_percent;
     Figure time_percent;
+    Figure gpu_percent;
   };
   struct Cpu {
     Figure used_s;
+    Figure user_s;
+    Figure system_s;
     Figure mean_cpus;
+    Figure unused_core_hours;
     Reading available;  ///< Hardware threads that the job could use.
     Figure available_percent;
     /// With several hardware threads to a core: the cores behind the CPUs that were requested, or
     /// else available, and CPU time over those.
     Figure cores;
     Figure core_percent;
+    std::string source;
+    std::string unknown_because;
+  };
+  struct Memory {
+    Reading peak_bytes;  ///< On the fullest node.
+    bool at_least = false;
+    std::string source;
+    std::string method;
+    std::string unknown_because;
+    Reading oom_kills;  ///< Unknown if kills in a shared cgroup may have been a neighbour's.
+  };
+  struct Gpu {
+    std::string source;
+    Reading memory_peak_bytes;
+    Figure power_w;
+    std::vector<CommentedGpu> devices;
   };
   struct Stretch {
     double end_s;
     Figure busy_cpus;
     Reading memory_peak_bytes;
   };
+  /// A step, a mark, an attempt, or one job of an array or a heterogeneous job.
+  struct Member {
+    std::string id;
+    std::string name;
+    std::string state;
+    Figure elapsed_s;
+    Figure cpu_s;
+    Reading cpus;
+    Reading memory_peak_bytes;
+    Efficiency efficiency;
+  };
+  struct Range {
+    Figure minimum;
+    Figure median;
+    Figure maximum;
+  };
+  struct Family {
+    bool is_array = false;
+    std::map<std::string, std::int64_t> tasks_by_state;
+    Range elapsed_s, cpu_percent, memory_percent, time_percent;
+    std::vector<std::pair<std::string, std::string>> outliers;  ///< Which task, and in what.
+    std::vector<Member> members;
+  };
 
   Job job;
+  Request requested;
   Efficiency efficiency;
   Cpu cpu;
-  Reading oom_kills;  ///< Unknown if kills in a shared cgroup may have been a neighbour's.
+  Memory memory;
+  Gpu gpu;
+  Reading energy_joules;
   Figure own_cpu_percent;
+  std::vector<std::string> notes;
   std::vector<Stretch> timeline;
-  Snapshot measured;  ///< Processes and threads in the order in which they were found.
+  std::vector<Member> steps;
+  std::vector<Member> marks;
+  std::vector<Member> attempts;  ///< All of them, if there are several.
+  std::optional<Family> family;
+
+  Snapshot measured;            ///< The nodes' totals together, without their lists.
+  std::vector<Snapshot> nodes;  ///< Processes and threads in the order in which they were found.
 };
 
-/// `running` says that a recording without an ending is still being written.
-JobSummary summarise(Recording recording, bool running);
+/// Narrows a card to one step, mark or command.
+struct Selection {
+  PartKind kind;
+  std::string name;
+};
+
+/// What is known of one attempt of one job.
+struct Evidence {
+  std::vector<Recording> recordings;
+  std::optional<AccountedJob> accounted{};
+  std::optional<Selection> selection{};
+  bool running = false;              ///< Recordings without an ending are still being written.
+  std::optional<int> wait_status{};  ///< Of a command that the caller has just seen end.
+};
+
+/// Fails only if the selection names nothing.
+Result<JobSummary> summarise(Evidence evidence);
+
+JobSummary::Member as_member(const JobSummary& summary);
 
 }  // namespace jobcard

@@ -3,29 +3,90 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "views/history.hpp"
 
 namespace jobcard {
 
+using Text = std::optional<std::string>;
+
 /// As env, timeout and nice do, `run` keeps its own mistakes apart from the command's statuses.
 inline constexpr int run_usage_status = 125;
+inline constexpr int usage_status = 2;
+
+struct RecordOptions {
+  Text output;
+  Text interval;
+  Text store;  ///< Only `submit` passes this on.
+};
 
 struct RunOptions {
   char* const* command = nullptr;
-  std::optional<std::string> output;
-  std::optional<std::string> interval;
-  std::optional<std::string> cpus;
-  std::optional<std::string> memory;
-  std::optional<std::string> time;
+  RecordOptions record;
+  Text cpus;
+  Text memory;
+  Text time;
   bool quiet = false;
 };
 int run_command(const RunOptions& options);
 
+struct StartCommandOptions {
+  RecordOptions record;
+  std::string launcher = "srun";
+  Text hosts;
+};
+int start_job_command(const StartCommandOptions& options);
+int stop_command(bool leave_comment);
+int mark_command(const std::string& name, bool end);
+
+/// `words` are sbatch's.
+int submit_command(const std::vector<std::string>& words);
+/// What a submitted script runs. `script` is that script's path and arguments.
+int batch_command(const RecordOptions& options, char* const* script);
+
+struct CollectOptions {
+  std::string plan;
+  Text order;
+  bool orders_on_stdin = false;
+};
+int collect_command_on_node(const CollectOptions& options);
+
 struct ReportOptions {
-  std::string recording;
-  std::string format = "text";
+  std::string target;
+  Format format = Format::text;
+  std::string mark;
+  int attempt = 0;
   bool threads = false;
+  bool nodes = false;
 };
 int report_command(const ReportOptions& options);
+
+struct Whose {
+  Text users;
+  bool everyone = false;
+};
+
+struct HistoryOptions {
+  Text span;
+  Text since;
+  Text until;
+  Text states;
+  Text name;
+  Text file;
+  Whose whose;
+  Format format = Format::text;
+};
+int history_command(const HistoryOptions& options);
+
+struct QueueOptions {
+  Whose whose;
+  Text partition;
+  bool unfolded = false;
+  bool watch = false;
+  Text interval;
+};
+int queue_command(const QueueOptions& options);
 
 int doctor_command();
 

@@ -4,97 +4,222 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "model/scan.hpp"
+#include "scheduler/columns.hpp"
 
 namespace jobcard {
 namespace {
 
-CLI::App* add_run(CLI::App& app, RunOptions& options) {
-  CLI::App* const run = app.add_subcommand("run", "Record a command and print its card");
-  const auto add = [&](const char* flag, std::optional<std::string>& text, const char* type,
-                       const char* help) {
-    run->add_option_function<std::string>(
-           flag, [&text](const std::string& given) { text = given; }, help)
-        ->type_name(type)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  };
-  add("--output", options.output, "DIR", "Record here, not under JOBCARD_DIR");
-  add("--interval", options.interval, "SECONDS", "Time between samples (default 1)");
-  add("--cpus", options.cpus, "N", "Judge against this many CPUs");
-  add("--mem", options.memory, "SIZE", "Judge against this much memory: 500M, 16G");
-  add("--time", options.time, "TIME", "Judge against this time: 45, 2:00:00, 1-12");
-  run->add_flag("--quiet", options.quiet, "Print no card");
-  run->add_flag("--no-probe")->description("Load nothing into the command's processes");
-  run->footer(
-      "The command follows the options, best after '--'. The card goes to stderr, and\n"
-      "the exit status is the command's. --cpus, --mem and --time enforce nothing.\n\n"
-      "Examples:\n"
-      "  jobcard run -- ./app input.dat\n"
-      "  jobcard run --cpus 8 --mem 16G -- mpirun -n 8 ./app\n"
-      "  mpirun -n 8 jobcard run ./app");
-  return run;
+using Words = std::span<char* const>;
+
+CLI::Option* add_text(CLI::App* command, const char* flag, Text& text, const char* type, const char* help) {
+  return command
+      ->add_option_function<std::string>(
+          flag, [&text](const std::string& given) { text = given; }, help)
+      ->type_name(type)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-CLI::App* add_report(CLI::App& app, ReportOptions& options) {
-  CLI::App* const report = app.add_subcommand("report", "Show a run's card, during or after the run");
-  report->add_option("RUN", options.recording, "An id, folder or file (default: the latest run)")
-      ->type_name("");
-  report->add_option("--format", options.format, "text (default), json or csv")
+void add_recording(CLI::App* command, RecordOptions& options) {
+  add_text(command, "--output", options.output, "DIR", "Record here, not under JOBCARD_DIR");
+  add_text(command, "--interval", options.interval, "SECONDS", "Time between samples (default 1)");
+}
+
+void add_format(CLI::App* command, Format& format) {
+  const auto choose = [&format](const std::string& name) {
+    format =
+        std::map<std::string, Format>{{"text", Format::text}, {"json", Format::json}, {"csv", Format::csv}}
+            .at(name);
+  };
+  command->add_option_function<std::string>("--format", choose, "text (default), json or csv")
       ->transform(CLI::IsMember({"text", "json", "csv"}, CLI::ignore_case).description(""))
       ->type_name("FORMAT");
-  report->add_flag("--threads", options.threads, "Add processes, threads and hardware threads");
-  report->footer("Examples:\n  jobcard report --threads\n  jobcard report results/ --format json");
-  return report;
 }
 
-/// Where the user's command starts in `jobcard run ...`. The option parser never sees it, since it
-/// would give meaning to its words: `[a,b]` would become two.
-std::size_t start_of_command(const CLI::App& run, std::span<char* const> words) {
-  std::size_t at = 2;
-  while (at < words.size() && words[at][0] == '-') {
-    const std::string word = words[at++];
-    if (word == "--") break;
-    const CLI::Option* const option = run.get_option_no_throw(word);
-    if (option != nullptr && option->get_items_expected_min() > 0) ++at;
-  }
-  return std::min(at, words.size());
+void add_whose(CLI::App* command, Whose& whose) {
+  add_text(command, "-u,--user", whose.users, "NAMES", "Their jobs, not yours");
+  command->add_flag("-a,--all-users", whose.everyone, "Everyone's jobs");
 }
 
-int dispatch(std::span<char* const> words) {
-  CLI::App app("Tells whether a job used what it asked for.", "jobcard");
-  app.set_version_flag("--version", "jobcard " JOBCARD_VERSION);
-  app.require_subcommand(0, 1);
-  app.footer("Start with:  jobcard run -- COMMAND");
-  RunOptions run_options;
-  ReportOptions report_options;
-  const CLI::App* const run = add_run(app, run_options);
-  const CLI::App* const report = add_report(app, report_options);
-  const CLI::App* const doctor = app.add_subcommand("doctor", "List what can be measured here, or why not")
-                                     ->footer("Example:\n  srun jobcard doctor");
+class CommandLine {
+ public:
+  explicit CommandLine(Words words) : words_(words) {
+    app_.set_version_flag("--version", "jobcard " JOBCARD_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Start with:  jobcard run -- COMMAND");
+    add_run();
+    add_job_commands();
+    add_report();
+    add_queue();
+    add_history();
+    add("doctor", "List what can be measured here, or why not", "Example:\n  srun jobcard doctor",
+        doctor_command);
+    add_inner_commands();
+  }
 
-  const bool is_run = words.size() > 1 && std::string_view(words[1]) == "run";
-  const std::size_t command_at = is_run ? start_of_command(*run, words) : words.size();
-  const std::size_t own_words =
-      command_at - (is_run && std::string_view(words[command_at - 1]) == "--" ? 1 : 0);
-  try {
-    app.parse(static_cast<int>(own_words), words.data());
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    const std::string chosen =
-        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    return fail({error.what(), "", "See 'jobcard " + chosen + "--help'."}, is_run ? run_usage_status : 2);
+  int carry_out() {
+    const std::string_view name = words_.size() > 1 ? words_[1] : "";
+    const int mistake_status = name == "run" ? run_usage_status : usage_status;
+    const std::size_t own_words = count_own_words(name);
+    rest_ = words_.subspan(own_words);
+    if (name != "submit" && !rest_.empty() && std::string_view(rest_.front()) == "--")
+      rest_ = rest_.subspan(1);
+    try {
+      app_.parse(static_cast<int>(own_words), words_.data());
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      const std::string chosen =
+          app_.get_subcommands().empty() ? "" : app_.get_subcommands().front()->get_name() + " ";
+      return fail({error.what(), "", "See 'jobcard " + chosen + "--help'."}, mistake_status);
+    }
+    if (app_.get_subcommands().empty()) {
+      std::cerr << app_.help();
+      return usage_status;
+    }
+    if ((name == "run" || name == "batch") && rest_.empty())
+      return fail({"there is no command to run", "", "Try 'jobcard run -- COMMAND'."}, mistake_status);
+    return actions_.at(app_.get_subcommands().front())();
   }
-  if (*report) return report_command(report_options);
-  if (*doctor) return doctor_command();
-  if (!*run) {
-    std::cerr << app.help();
-    return 2;
+
+ private:
+  CLI::App* add(const std::string& name, const char* summary, const char* footer,
+                std::function<int()> action) {
+    CLI::App* const command = app_.add_subcommand(name, summary)->footer(footer);
+    actions_[command] = std::move(action);
+    return command;
   }
-  if (command_at == words.size())
-    return fail({"there is no command to run", "", "Try 'jobcard run -- COMMAND'."}, run_usage_status);
-  run_options.command = &words[command_at];
-  return run_command(run_options);
-}
+
+  /// The option parser never sees another program's words, since it would give them meaning: `[a,b]`
+  /// would become two.
+  [[nodiscard]] std::size_t count_own_words(std::string_view name) const {
+    if (name == "submit") return words_.size() == 3 && list_contains("-h,--help", words_[2]) ? 3 : 2;
+    if (name != "run" && name != "batch") return words_.size();
+    const CLI::App* const command = app_.get_subcommand(std::string(name));
+    std::size_t at = 2;
+    while (at < words_.size() && words_[at][0] == '-' && std::string_view(words_[at]) != "--") {
+      const CLI::Option* const option = command->get_option_no_throw(words_[at++]);
+      if (option != nullptr && option->get_items_expected_min() > 0) ++at;
+    }
+    return std::min(at, words_.size());
+  }
+
+  void add_run() {
+    CLI::App* const run =
+        add("run", "Record a command and print its card",
+            "The command follows the options, best after '--'. The card goes to stderr, and\n"
+            "the exit status is the command's. --cpus, --mem and --time enforce nothing.\n\n"
+            "Examples:\n"
+            "  jobcard run -- ./app input.dat\n"
+            "  jobcard run --cpus 8 --mem 16G -- mpirun -n 8 ./app\n"
+            "  srun jobcard run ./app",
+            [this] {
+              run_.command = rest_.data();
+              return run_command(run_);
+            });
+    add_recording(run, run_.record);
+    add_text(run, "--cpus", run_.cpus, "N", "Judge against this many CPUs");
+    add_text(run, "--mem", run_.memory, "SIZE", "Judge against this much memory: 500M, 16G");
+    add_text(run, "--time", run_.time, "TIME", "Judge against this time: 45, 2:00:00, 1-12");
+    run->add_flag("--quiet", run_.quiet, "Print no card");
+    run->add_flag("--no-probe")->description("Load nothing into the command's processes");
+  }
+
+  void add_job_commands() {
+    constexpr const char* example =
+        "Example, in a job script:\n  jobcard start\n  jobcard mark solve\n  srun ./app\n  jobcard report\n  "
+        "jobcard stop";
+    CLI::App* const start = add("start", "Record all nodes of this Slurm job", example,
+                                [this] { return start_job_command(start_); });
+    add_recording(start, start_.record);
+    start->add_option("--launcher", start_.launcher, "srun (default) or pdsh")
+        ->check(CLI::IsMember({"srun", "pdsh"}).description(""))
+        ->type_name("NAME");
+    add_text(start, "--hosts", start_.hosts, "LIST", "For pdsh (default: the job's nodes)");
+    add("stop", "End what 'start' began", example, [this] {
+      return stop_command(leave_comment_);
+    })->add_flag("--comment", leave_comment_, "Add a summary to the job's comment in Slurm");
+    CLI::App* const mark = add("mark", "Name the phase that begins now", example,
+                               [this] { return mark_command(mark_, end_mark_); });
+    mark->add_option("NAME", mark_, "The phase lasts until the next mark")->type_name("");
+    mark->add_flag("--end", end_mark_, "End the phase, and begin none");
+    add("submit", "sbatch, with the card at the end of the output",
+        "It takes sbatch's options, the script and its arguments.\n\nExample:\n  jobcard submit --time=30 "
+        "job.sh input.dat",
+        [this] {
+          return submit_command({rest_.begin(), rest_.end()});
+        });
+  }
+
+  void add_report() {
+    CLI::App* const report = add("report", "Show a job's card, during or after it",
+                                 "Examples:\n  jobcard report 461334\n  jobcard report 461334.2 --threads\n  "
+                                 "jobcard report results/ --format json",
+                                 [this] { return report_command(report_); });
+    report->add_option("JOB", report_.target, "JOB[.STEP], a run or a folder (default: latest)")
+        ->type_name("");
+    add_format(report, report_.format);
+    report->add_flag("--threads", report_.threads, "Add processes, threads and hardware threads");
+    report->add_flag("--nodes", report_.nodes, "Add a row for each node");
+    report->add_option("--mark", report_.mark, "Only the phase of this name")->type_name("NAME");
+    report->add_option("--attempt", report_.attempt, "Of a requeued job, from 1 (default: the last)")
+        ->type_name("N");
+  }
+
+  void add_queue() {
+    CLI::App* const queue =
+        add("queue", "List waiting and running jobs", "Examples:\n  jobcard queue\n  jobcard queue --watch",
+            [this] { return queue_command(queue_); });
+    add_whose(queue, queue_.whose);
+    add_text(queue, "-p,--partition", queue_.partition, "NAMES", "Only in these");
+    queue->add_flag("--no-fold", queue_.unfolded, "A row for every job, also for alike ones");
+    queue->add_flag("-w,--watch", queue_.watch, "Show it again every 15 s");
+    add_text(queue, "--interval", queue_.interval, "SECONDS", "Watch this often; at least 10");
+  }
+
+  void add_history() {
+    CLI::App* const history = add("history", "List past jobs with their efficiency",
+                                  "Examples:\n  jobcard history 30days --state failed,oom\n  jobcard history "
+                                  "--from dump.txt --format csv",
+                                  [this] { return history_command(history_); });
+    add_text(history, "SPAN", history_.span, "", "How far back: 3hours, 30days (default 1day)");
+    add_text(history, "--since", history_.since, "WHEN", "A date such as 2024-04-05, or a span");
+    add_text(history, "--until", history_.until, "WHEN", "The same, for the end");
+    add_whose(history, history_.whose);
+    add_text(history, "-s,--state", history_.states, "STATES", "Only these: completed,failed,timeout,oom...");
+    add_text(history, "--name", history_.name, "PATTERN", "Only jobs of this name; * matches anything");
+    add_text(history, "--from", history_.file, "FILE", "Read a saved 'sacct -P' dump (-: stdin)");
+    add_format(history, history_.format);
+  }
+
+  /// Those that only jobcard itself runs.
+  void add_inner_commands() {
+    CLI::App* const collect = add(std::string(collect_command), "", "", [this] {
+                                return collect_command_on_node(collect_);
+                              })->group("");
+    collect->add_option("--plan", collect_.plan);
+    add_text(collect, "--order", collect_.order, "", "");
+    collect->add_flag("--orders-on-stdin", collect_.orders_on_stdin);
+    CLI::App* const batch =
+        add("batch", "", "", [this] { return batch_command(run_.record, rest_.data()); })->group("");
+    add_recording(batch, run_.record);
+    add_text(batch, "--store", run_.record.store, "", "");
+  }
+
+  Words words_;
+  Words rest_;
+  CLI::App app_{"Tells whether a job used what it asked for.", "jobcard"};
+  std::map<const CLI::App*, std::function<int()>> actions_;
+  RunOptions run_;
+  StartCommandOptions start_;
+  ReportOptions report_;
+  QueueOptions queue_;
+  HistoryOptions history_;
+  CollectOptions collect_;
+  std::string mark_;
+  bool end_mark_ = false;
+  bool leave_comment_ = false;
+};
 
 }  // namespace
 }  // namespace jobcard
@@ -102,7 +227,7 @@ int dispatch(std::span<char* const> words) {
 int main(int count, char** words) {
   static_cast<void>(std::setlocale(LC_CTYPE, ""));
   try {
-    return jobcard::dispatch({words, static_cast<std::size_t>(count)});
+    return jobcard::CommandLine({words, static_cast<std::size_t>(count)}).carry_out();
   } catch (const std::exception& error) {
     return jobcard::fail({"stopped by an internal error", error.what()});
   }

@@ -1,15 +1,23 @@
-#include "cli/commands.hpp"
+#include <cerrno>
+#include <filesystem>
+
 #include "cli/output.hpp"
-#include "model/printable.hpp"
-#include "model/scan.hpp"
+#include "cli/recording.hpp"
+#include "collector/orders.hpp"
+#include "inquiry/own_job.hpp"
+#include "model/launchers.hpp"
 #include "os/child.hpp"
-#include "os/descriptor.hpp"
-#include "views/card.hpp"
+#include "os/environment.hpp"
+#include "sources/launch.hpp"
 #include "wrapper/command.hpp"
+#include "wrapper/warning.hpp"
 #include "wrapper/wrapper.hpp"
 
 namespace jobcard {
 namespace {
+
+constexpr std::int64_t card_patience_us = 10 * second_us;
+constexpr std::int64_t order_patience_us = 2 * second_us;
 
 Result<std::int64_t> parse_cpus(std::string_view text) {
   const auto cpus = parse_number<int>(trim(text));
@@ -28,50 +36,155 @@ Failure read_option(Reading& amount, std::string_view flag, const std::optional<
   return std::nullopt;
 }
 
-std::string shell_quoted(const std::string& text) {
-  constexpr std::string_view harmless =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-+@:,";
-  if (text.find_first_not_of(harmless) == std::string::npos) return text;
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
-}
+/// One `jobcard run`, in whichever position it finds itself.
+class Run {
+ public:
+  Run(WrapperPlan plan, StartOptions start, bool quiet)
+      : plan_(std::move(plan)), start_(std::move(start)), quiet_(quiet) {}
 
-void print_card(const WrapperPlan& plan, const WrapperOutcome& outcome) {
-  auto recording = outcome.card.empty() ? read_recording(outcome.remains.value_or(""), Depth::card)
-                                        : parse_recording(outcome.card, "the recording");
-  if (!recording) return;  // The warning has been given.
-  const JobSummary summary = summarise(std::move(*recording), false);
-  std::string text = "\n" + card_text(summary, style_for(STDERR_FILENO));
-  if (outcome.saved) {
-    const std::string hint =
-        "Details: jobcard report " +
-        printable(shell_quoted(plan.output.empty() ? summary.measured.run.id : plan.output)) + " --threads";
-    text += columns_of(hint) <= page_columns
-                ? hint + "\n"
-                : "Details: jobcard report FOLDER --threads, with the folder of --output\n";
+  int carry_out() {
+    const std::string_view path = plan_.arguments[0];
+    const std::string_view program = path.substr(path.rfind('/') + 1);
+    if (!job_ && program == "srun") return without_recording();
+    if (!job_) return with_own_collector();
+
+    const bool launches = is_launcher(program);
+    if (launch_ && (launch_->ranks > Reading(1) || !launches)) {
+      for (const JobComponent& component : job_->components) {
+        if (give_order(socket_of_job(component.raw_id), order::look, order_patience_us))
+          return as_rank_of_recorded_job(component);
+      }
+      return with_own_collector();
+    }
+    const bool spans_nodes = job_->components.size() > 1 || job_->components.front().nodes > Reading(1);
+    if (launches || (job_->on_a_node && (spans_nodes || JobRecording(job_->id()).tell(order::ping))))
+      return in_recorded_job(true);
+    return with_own_collector();
   }
-  write_all(STDERR_FILENO, text);
-}
+
+ private:
+  [[nodiscard]] int without_recording() const {
+    warn(
+        "not recording, since the job has no nodes to watch yet. Put jobcard after srun: srun [OPTIONS] "
+        "jobcard run COMMAND");
+    ::execvp(plan_.arguments[0], plan_.arguments);
+    return report_exec_error(plan_.arguments[0], errno);
+  }
+
+  [[nodiscard]] bool is_slurms_task() const {
+    return launch_ && !job_->step.empty() && parse_integer(variable("SLURM_PROCID")) == launch_->rank &&
+           variable("OMPI_COMM_WORLD_RANK").empty() && variable("MPI_LOCALNRANKS").empty();
+  }
+
+  void describe_job() {
+    RunRecord& run = plan_.run;
+    const JobComponent& component = job_->component(variable("SLURM_JOB_ID"));
+    run.job_id = component.id;
+    run.cluster = job_->cluster;
+    run.attempt = job_->attempt;
+    if (is_slurms_task()) {
+      run.step = job_->step;
+      run.nodes = parse_integer(variable("SLURM_STEP_NUM_NODES"));
+    }
+    if (!run.requested_cpus) run.requested_cpus = job_->cpus_here;
+    if (!run.requested_memory_bytes) run.requested_memory_bytes = component.memory_bytes(job_->cpus_here);
+  }
+
+  int with_own_collector() {
+    if (job_ && job_->on_a_node) describe_job();
+    const WrapperOutcome outcome = wrap(plan_);
+    const auto draw = [&] {
+      auto own = outcome.card.empty() ? read_recording(*outcome.remains, Depth::card)
+                                      : parse_recording(outcome.card, "the recording");
+      if (!own) return;  // The warning has been given.
+      const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
+      print_card(STDERR_FILENO, summary, outcome.saved ? target_for(summary.job.id) : "");
+    };
+    if (!quiet_ && (!outcome.card.empty() || outcome.remains)) run_apart(draw, card_patience_us);
+    end_like(outcome.wait_status);
+  }
+
+  /// The card is of the time that the command took, on all the job's nodes.
+  int in_recorded_job(bool may_start) {
+    JobRecording recording(job_->id());
+    const Selection command{PartKind::command, host_name() + ":" + std::to_string(::getpid())};
+    if (may_start) recording.hold(*job_, start_);
+    const bool recorded = recording.tell(order::with(order::begin, command.name));
+    pass_on_warning(recording);
+    warn_of_unused_options(recording.folder());
+    plan_.tell_other_collector = [&](pid_t) { recording.tell(order::with(order::end, command.name)); };
+    const int wait_status = wrap(plan_).wait_status;
+    recording.let_go();
+    pass_on_warning(recording);
+    if (recorded) draw_from_job(recording.folder(), command, wait_status, 0);
+    end_like(wait_status);
+  }
+
+  int as_rank_of_recorded_job(const JobComponent& component) {
+    if (launch_->rank == 0 && !is_slurms_task()) return in_recorded_job(false);
+    const std::string ranks_here = std::to_string(launch_->ranks_on_node.value_or(1));
+    plan_.tell_other_collector = [&](pid_t command) {
+      if (is_slurms_task())
+        give_order(socket_of_job(component.raw_id),
+                   order::with(order::exited, std::to_string(command) + " " + ranks_here), order_patience_us);
+    };
+    const int wait_status = wrap(plan_).wait_status;
+    if (launch_->rank == 0) {
+      const std::string folder =
+          give_order(socket_of_job(component.raw_id), order::ping, order_patience_us).value_or("");
+      draw_from_job(folder, {PartKind::step, job_->step}, wait_status,
+                    parse_integer(variable("SLURM_STEP_NUM_NODES")).value_or(0));
+    }
+    end_like(wait_status);
+  }
+
+  void warn_of_unused_options(const std::string& folder) {
+    const RunRecord& run = plan_.run;
+    if (run.requested_cpus || run.requested_memory_bytes || run.requested_time_us)
+      warn("ignoring --cpus, --mem and --time: the card is judged against what Slurm allocated.");
+    std::error_code ignored;
+    if (!plan_.output.empty() && !folder.empty() &&
+        folder != std::filesystem::absolute(plan_.output, ignored)) {
+      warn("ignoring --output: the job is already being recorded in " + folder + ".");
+      plan_.output.clear();
+    }
+  }
+
+  void draw_from_job(const std::string& folder, const Selection& selection, int wait_status,
+                     std::int64_t nodes) const {
+    const auto draw = [&] {
+      const auto summary = summarise_own_job(*job_, folder, selection, wait_status, nodes);
+      if (summary) print_card(STDERR_FILENO, *summary, target_for(summary->job.id));
+    };
+    if (!quiet_) run_apart(draw, card_patience_us);
+  }
+
+  [[nodiscard]] std::string target_for(const std::string& id) const {
+    return plan_.output.empty() ? id : plan_.output;
+  }
+
+  WrapperPlan plan_;
+  StartOptions start_;
+  bool quiet_;
+  std::optional<JobEnvironment> job_ = read_job_environment();
+  std::optional<Launch> launch_ = job_ ? read_launch(SystemRoot(), ::getpid()) : std::nullopt;
+};
 
 }  // namespace
 
 int run_command(const RunOptions& options) {
   const Settings settings = load_settings_aloud();
-  WrapperPlan plan{options.command, {}, settings.dir, options.output.value_or(""), settings.hardware_root};
-  plan.run.interval_us = settings.interval_us;
+  const auto start = resolve(options.record, settings);
+  if (!start) return fail(start.error(), run_usage_status);
+  WrapperPlan plan{options.command, {}, start->store, start->output, start->hardware_root};
+  plan.run.interval_us = start->interval_us;
   for (const Failure& failure :
-       {read_option(plan.run.interval_us, "--interval", options.interval, parse_interval),
-        read_option(plan.run.requested_cpus, "--cpus", options.cpus, parse_cpus),
+       {read_option(plan.run.requested_cpus, "--cpus", options.cpus, parse_cpus),
         read_option(plan.run.requested_memory_bytes, "--mem", options.memory, parse_memory_request),
         read_option(plan.run.requested_time_us, "--time", options.time, parse_time_request)}) {
     if (failure) return fail(*failure, run_usage_status);
   }
-  const WrapperOutcome outcome = wrap(plan);
-  if (!options.quiet && !settings.quiet && (!outcome.card.empty() || outcome.remains)) {
-    run_apart([&] { print_card(plan, outcome); }, 5 * second_us);
-  }
-  end_like(outcome.wait_status);
+  return Run(std::move(plan), *start, options.quiet || settings.quiet).carry_out();
 }
 
 }  // namespace jobcard

@@ -5,19 +5,14 @@
 
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 #include "cli/settings_file.hpp"
 #include "model/scan.hpp"
 #include "os/descriptor.hpp"
+#include "os/environment.hpp"
 
 namespace jobcard {
 namespace {
-
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string home() {
   if (std::string folder = variable("HOME"); !folder.empty()) return folder;
@@ -64,6 +59,13 @@ constexpr auto known_settings = std::to_array<Setting>({
      }},
     {"quiet", "JOBCARD_QUIET",
      [](Settings& settings, const std::string& text) { return set_switch(settings.quiet, text); }},
+    {"slurm_timeout", "JOBCARD_SLURM_TIMEOUT",
+     [](Settings& settings, const std::string& text) -> Failure {
+       const auto seconds = parse_number<int>(trim(text));
+       if (seconds < 1) return Error{"'" + text + "' is not a whole number of seconds"};
+       settings.slurm_patience_us = *seconds * second_us;
+       return std::nullopt;
+     }},
     {"hardware_root", "JOBCARD_HARDWARE_ROOT",
      [](Settings& settings, const std::string& text) { return set_path(settings.hardware_root, text); }},
 });

@@ -10,6 +10,7 @@ namespace jobcard {
 struct Settings {
   std::string dir;
   std::int64_t interval_us = second_us;
+  std::int64_t slurm_patience_us = 15 * second_us;
   bool quiet = false;
   std::string hardware_root;
 

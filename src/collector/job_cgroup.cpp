@@ -19,10 +19,10 @@ Reading growth(Reading before, Reading after) {
 
 }  // namespace
 
-JobCgroup::JobCgroup(const SystemRoot& root, const std::vector<Mount>& mounts)
+JobCgroup::JobCgroup(const SystemRoot& root, const std::vector<Mount>& mounts, const std::string& process)
     : root_(root),
-      memory_place_(find_cgroup(root, mounts, "memory")),
-      cpu_place_(find_cgroup(root, mounts, "cpuacct")) {
+      memory_place_(find_cgroup(root, mounts, "memory", process)),
+      cpu_place_(find_cgroup(root, mounts, "cpuacct", process)) {
   if (memory_place_) {
     memory_files_.emplace(root, *memory_place_);
     kills_at_start_ = read_oom_kills(root, *memory_place_);
@@ -35,8 +35,15 @@ JobCgroup::JobCgroup(const SystemRoot& root, const std::vector<Mount>& mounts)
   } else {
     cpu_failure_ = used_us.error();
   }
-  if (const auto place = find_cgroup(root, mounts, "cpu")) quota_ = read_cpu_quota(root, *place);
+  if (const auto place = find_cgroup(root, mounts, "cpu", process)) quota_ = read_cpu_quota(root, *place);
   if (quota_) throttled_at_start_us_ = read_throttled_us(root, *quota_);
+}
+
+void JobCgroup::take_whole_job() {
+  whole_job_ = true;
+  cpu_at_start_us_ = 0;
+  if (kills_at_start_) kills_at_start_ = 0;
+  if (!memory_place_ || !memory_place_->slurm_job) kills_ = kills_at_start_ = std::nullopt;
 }
 
 Reading JobCgroup::memory_limit_bytes() const {
@@ -45,6 +52,7 @@ Reading JobCgroup::memory_limit_bytes() const {
 
 Failure JobCgroup::check_alone(const CgroupPlace& place, const Belongs& belongs) const {
   const bool in_slurm_job = place.slurm_job.has_value();
+  if (whole_job_) return in_slurm_job ? Failure() : Error{"Slurm gives the job no such cgroup"};
   if (!place.unified && !in_slurm_job && in_pid_namespace(root_)) {
     return Error{"the cgroup may hold other processes", "cgroup v1 hides those outside this pid namespace"};
   }

@@ -23,7 +23,10 @@ class JobCgroup {
     Reading oom_kills;
   };
 
-  JobCgroup(const SystemRoot& root, const std::vector<Mount>& mounts);
+  JobCgroup(const SystemRoot& root, const std::vector<Mount>& mounts, const std::string& process = "self");
+
+  /// For a whole Slurm job: counts from when its groups were made, and lets everything in them belong.
+  void take_whole_job();
 
   /// Kills are looked for only if `count_kills`; otherwise the last count stands.
   Figures read(const Belongs& belongs, bool count_kills);
@@ -47,6 +50,7 @@ class JobCgroup {
   std::optional<CpuQuota> quota_;
   Failure memory_failure_;
   Failure cpu_failure_;
+  bool whole_job_ = false;
   std::int64_t cpu_at_start_us_ = 0;
   Reading throttled_at_start_us_;
   Reading kills_at_start_;

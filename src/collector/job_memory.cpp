@@ -5,24 +5,35 @@
 namespace jobcard {
 
 void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
-                       std::int64_t largest_reaped_bytes) {
+                       std::int64_t largest_reaped_bytes, std::int64_t own_bytes) {
   JobRecord& job = look.sample.job;
-  const IoCounts io = tree.io().value_or(IoCounts{});
+  const IoCounts io = tree.totals().io().value_or(IoCounts{});
   PeakMethod method = PeakMethod::sampled;
   std::int64_t needed_bytes = 0;
   Reading spike_bytes;
   if (cgroup) {
-    needed_bytes = cgroup->needed_bytes;
+    // Steps are told apart by their processes, which needs the shares of their pages.
+    if (look.whole_job) shared_pages_.needed(look, tree, INT64_MAX / 2);
+    needed_bytes = std::max<std::int64_t>(cgroup->needed_bytes - own_bytes, 0);
     spike_bytes = cgroup_spike_bytes(*cgroup, io);
+    if (spike_bytes) *spike_bytes -= own_bytes;
     job.cache_bytes = cgroup->cache_bytes;
   } else {
-    const TreeMemory mapped = shared_pages_.needed(look, tree);
+    const TreeMemory mapped = shared_pages_.needed(look, tree, peak_bytes_.value_or(0));
     // A file in tmpfs may also be mapped, so the two are not added.
-    const std::int64_t tmpfs_bytes = tmpfs_.estimate_bytes(look, io);
+    const std::int64_t tmpfs_bytes =
+        tmpfs_.estimate_bytes(look, tree, tree.totals().usage().faults() * faults_.page_bytes());
     needed_bytes = mapped.anonymous_bytes + std::max(mapped.shared_bytes, tmpfs_bytes);
-    if (tmpfs_bytes > mapped.shared_bytes) method = PeakMethod::sampled_with_tmpfs_estimate;
+    at_most_bytes_ = std::max(at_most_bytes_, Reading(needed_bytes + mapped.maybe_copied_bytes));
+    if (tmpfs_bytes - mapped.shared_bytes > std::max(needed_bytes / 20, 4 * mebibyte))
+      method = PeakMethod::sampled_with_tmpfs_estimate;
   }
-  spike_bytes = std::max(spike_bytes, spikes_.peak_bytes(look, tree, needed_bytes, largest_reaped_bytes));
+  Reading of_processes_bytes = spikes_.peak_bytes(look, tree, needed_bytes, largest_reaped_bytes);
+  // What the group was never charged for was a file that somebody else had read.
+  if (cgroup && cgroup->charged_peak_bytes &&
+      of_processes_bytes > Reading(*cgroup->charged_peak_bytes + 4 * mebibyte))
+    of_processes_bytes.reset();
+  spike_bytes = std::max(spike_bytes, of_processes_bytes);
 
   for (const auto& process : tree.processes()) {
     if (process->memory.file_bytes > 0)
@@ -39,6 +50,7 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
   }
   look.sample.memory_peak_since_last_bytes = peak_now;
   job.memory_peak_bytes = peak_bytes_;
+  if (at_most_bytes_ > peak_bytes_) job.memory_at_most_bytes = at_most_bytes_;
   job.peak_method = static_cast<std::int64_t>(peak_method_);
   job.memory_source = static_cast<std::int64_t>(cgroup ? UsageSource::cgroup : UsageSource::process_tree);
 }
@@ -46,8 +58,7 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
 /// The group's own mark sees all processes at once, but includes page cache. So from a new mark we
 /// take the cache that was there, and all that the job's reads and writes could have added since.
 Reading JobMemory::cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io) {
-  const std::int64_t traffic_bytes =
-      std::max(io.read_bytes, io.storage_read_bytes) + std::max(io.written_bytes, io.storage_written_bytes);
+  const std::int64_t traffic_bytes = io.storage_read_bytes + io.storage_written_bytes;
   const std::int64_t new_traffic_bytes =
       traffic_bytes - std::exchange(file_traffic_before_bytes_, traffic_bytes);
   const std::optional<CgroupMemory> before = std::exchange(cgroup_before_, cgroup);

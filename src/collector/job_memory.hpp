@@ -13,9 +13,10 @@ class JobMemory {
   JobMemory(const SystemRoot& root, TmpfsUse tmpfs)
       : faults_(root), shared_pages_(faults_), spikes_(faults_), tmpfs_(tmpfs) {}
 
-  /// Fills the memory figures of the look's sample, from `cgroup` if the job has its own.
+  /// Fills the memory figures of the look's sample, from `cgroup` if the job has its own; `own_bytes` of
+  /// that are jobcard's.
   void sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
-              std::int64_t largest_reaped_bytes);
+              std::int64_t largest_reaped_bytes, std::int64_t own_bytes);
 
  private:
   Reading cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io);
@@ -27,6 +28,7 @@ class JobMemory {
   std::optional<CgroupMemory> cgroup_before_;
   std::int64_t file_traffic_before_bytes_ = 0;
   Reading peak_bytes_;
+  Reading at_most_bytes_;
   PeakMethod peak_method_ = PeakMethod::sampled;
 };
 

@@ -26,19 +26,34 @@ std::int64_t own_peak_memory_bytes() {
 
 }  // namespace
 
-JobSampler::JobSampler(const Roots& roots, RunRecord& run, std::vector<GapRecord>& gaps,
-                       std::int64_t start_since_boot_us, pid_t launcher)
-    : run_(run),
+JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapRecord>& gaps)
+    : run_(plan.run),
       gaps_(gaps),
       mounts_(read_mounts(roots.system)),
-      cgroup_(roots.system, mounts_),
       node_(roots, gaps),
       memory_(roots.system,
-              TmpfsUse(mounts_, run.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
-      look_{roots.system, start_since_boot_us},
-      launcher_(launcher) {
-  run_.memory_limit_bytes = cgroup_.memory_limit_bytes();
-  run_.cpu_quota_millicpus = cgroup_.cpu_quota_millicpus();
+              TmpfsUse(mounts_, run_.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
+      look_{roots.system,
+            read_clock_us(CLOCK_BOOTTIME).value_or(0) - (monotonic_us() - plan.start_monotonic_us),
+            !plan.whole_job_id.empty()},
+      launcher_(plan.launcher) {
+  if (!look_.whole_job) {
+    open_cgroup("self");
+    return;
+  }
+  finder_.emplace(roots.system, mounts_, plan.whole_job_id);
+  auto own_step = finder_->guide() ? find_cgroup(roots.system, mounts_, "memory") : Error{};
+  if (own_step && own_step->slurm_job && !own_step->slurm_step.ends_with("extern")) {
+    own_step->slurm_job = own_step->slurm_step;
+    own_step_memory_.emplace(roots.system, *own_step);
+  }
+}
+
+void JobSampler::open_cgroup(const std::string& process) {
+  cgroup_.emplace(look_.root, mounts_, process);
+  if (look_.whole_job) cgroup_->take_whole_job();
+  run_.memory_limit_bytes = cgroup_->memory_limit_bytes();
+  run_.cpu_quota_millicpus = cgroup_->cpu_quota_millicpus();
 }
 
 void JobSampler::allow(const CpuSet& cpus) {
@@ -64,50 +79,76 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   node_.sample(look_.time_us);
   sample.node = node_.node();
   look_.node_forks = node_.forks().value_or(look_.number);
-  tree_.sample(look_, roots);
+  const JobCgroup::Figures cgroup = finder_ ? sample_whole_job() : sample_commands(roots, last);
   note_new_affinities();
   sample.cpus = node_.cpus_in(available_);
-
-  const bool count_kills =
-      last || !sample.ended_processes.empty() || look_.number % Look::refresh_period == 0;
-  const auto cgroup = cgroup_.read(
-      [&](pid_t pid, bool in_slurm_job) { return belongs(pid, in_slurm_job, roots); }, count_kills);
-  if (const Failure& failure = cgroup_.memory_failure(); failure && !std::exchange(cgroup_gap_noted_, true)) {
-    gaps_.push_back({"page cache", failure->message()});
+  if (cgroup_ && cgroup_->memory_failure() && !std::exchange(cgroup_gap_noted_, true)) {
+    gaps_.push_back({"page cache", cgroup_->memory_failure()->message()});
   }
   std::int64_t largest_reaped_bytes = 0;
   for (const TreeRoot& root : roots) {
     largest_reaped_bytes = std::max(largest_reaped_bytes, root.state.reaped.largest_resident_bytes);
   }
-  memory_.sample(look_, tree_, cgroup.memory, largest_reaped_bytes);
+  memory_.sample(look_, tree_, cgroup.memory, largest_reaped_bytes, own_bytes_in_cgroup());
   sample_cpu(cgroup, roots);
 
   JobRecord& job = sample.job;
   job.time_us = look_.time_us;
-  if (tree_.io()) store_io(job, *tree_.io());
+  if (const auto& io = tree_.totals().io()) store_io(job, *io);
   job.throttled_us = cgroup.throttled_us;
   job.oom_kills = cgroup.oom_kills;
   job.processes_seen = look_.processes_seen;
   job.threads_seen = look_.threads_seen;
   job.own_memory_bytes = own_peak_memory_bytes();
+  parts_.update(look_, tree_);
   tree_.remember();
   sample_was_handed_out_ = true;
   return sample;
 }
 
+JobCgroup::Figures JobSampler::sample_commands(std::span<const TreeRoot> roots, bool last) {
+  tree_.sample(look_, roots, {}, std::nullopt);
+  const bool count_kills =
+      last || !look_.sample.ended_processes.empty() || look_.number % Look::refresh_period == 0;
+  return cgroup_->read([&](pid_t pid, bool in_slurm_job) { return belongs(pid, in_slurm_job, roots); },
+                       count_kills);
+}
+
+JobCgroup::Figures JobSampler::sample_whole_job() {
+  // The cgroup is read before the processes are listed, so that none is counted by both.
+  if (!cgroup_ && finder_->guide() == "self") open_cgroup("self");
+  JobCgroup::Figures cgroup = cgroup_ ? cgroup_->read({}, true) : JobCgroup::Figures{};
+  if (cgroup.cpu_us && finder_->guide() == "self") *cgroup.cpu_us -= own_cpu_time_us();
+  const std::vector<TopProcess> tops = finder_->find(look_, tree_);
+  if (!cgroup_ && finder_->guide()) open_cgroup(*finder_->guide());
+  tree_.sample(look_, {}, tops, cgroup.cpu_us);
+  return cgroup;
+}
+
+/// A single command's cgroup figure keeps our megabyte. A whole job's would keep an srun and a step.
+std::int64_t JobSampler::own_bytes_in_cgroup() {
+  std::int64_t bytes = 0;
+  if (const auto step = own_step_memory_ ? own_step_memory_->read() : Error{}) bytes = step->needed_bytes;
+  for (const auto& process : tree_.processes()) {
+    if (process->hidden && !process->stat.forked_without_exec) bytes += process->memory.anonymous_bytes;
+  }
+  return bytes;
+}
+
 void JobSampler::sample_cpu(const JobCgroup::Figures& cgroup, std::span<const TreeRoot> roots) {
   JobRecord& job = look_.sample.job;
-  std::int64_t own_us = own_cpu_time_us();
+  const Usage& usage = tree_.totals().usage();
+  const std::int64_t hidden_us = tree_.totals().hidden_cpu_us();
+  std::int64_t own_us = own_cpu_time_us() + hidden_us;
   for (const TreeRoot& root : roots) own_us += root.state.own_cpu_us;
   job.own_cpu_us = own_us;
 
   // Each is a lower bound. The cgroup also has children that nobody waited for, and us.
-  const Usage& usage = tree_.usage();
-  cpu_us_ = std::max({cpu_us_, usage.cpu_us, cgroup.cpu_us.value_or(0) - own_us});
+  cpu_us_ = std::max({cpu_us_, usage.cpu_us - hidden_us, cgroup.cpu_us.value_or(0) - own_us});
   job.cpu_us = cpu_us_;
   job.cpu_source = static_cast<std::int64_t>(cgroup.cpu_us ? UsageSource::cgroup : UsageSource::process_tree);
-  job.user_us = usage.split.user_us;
-  job.system_us = usage.split.system_us;
+  job.user_us = usage.user_part_us(cpu_us_);
+  job.system_us = cpu_us_ - *job.user_us;
   job.minor_faults = usage.split.minor_faults;
   job.major_faults = usage.split.major_faults;
   if (look_.thread_wait_ns) job.wait_us = *look_.thread_wait_ns / 1000;
@@ -158,8 +199,9 @@ bool JobSampler::belongs(pid_t pid, bool in_slurm_job, std::span<const TreeRoot>
 }
 
 std::int64_t JobSampler::living_processes() const {
-  return std::count_if(tree_.processes().begin(), tree_.processes().end(),
-                       [](const auto& process) { return process->memory.high_water_bytes > 0; });
+  return std::count_if(tree_.processes().begin(), tree_.processes().end(), [](const auto& process) {
+    return process->memory.high_water_bytes > 0 && !process->hidden;
+  });
 }
 
 }  // namespace jobcard

@@ -43,6 +43,12 @@ void add_last_stretch(std::span<const Ended<Record>> ended, std::int64_t unseen_
     const auto system_us = static_cast<double>(record.system_us.value_or(0));
     const std::int64_t in_kernel_us =
         std::llround(static_cast<double>(used_us) * system_us / std::max(user_us + system_us, 1.0));
+    if constexpr (requires { record.wait_us; }) {
+      const auto observed_us = static_cast<double>(record.time_us.value_or(0) - record.start_us.value_or(0));
+      if (record.wait_us)
+        *record.wait_us +=
+            std::llround(lived_us * static_cast<double>(*record.wait_us) / std::max(observed_us, 1e4));
+    }
     record.time_us = record.time_us.value_or(0) + std::llround(lived_us);
     record.cpu_us = record.cpu_us.value_or(0) + used_us;
     record.user_us = record.user_us.value_or(0) + used_us - in_kernel_us;

@@ -19,7 +19,9 @@ struct Look {
 
   const SystemRoot& root;
   std::int64_t start_since_boot_us;  ///< Of the run, on the clock that /proc gives start times in.
+  bool whole_job = false;
   std::int64_t time_us = 0;
+  std::int64_t serials = 0;
   std::int64_t number = 0;
   std::int64_t node_forks = 0;
   std::int64_t detail_period = 1;  ///< A thread's dear files are read at one look in this many.

@@ -8,8 +8,10 @@ namespace {
 /// What a process needed when it reached `mark_bytes`, having needed `before_bytes` earlier.
 Reading need_at_mark(std::int64_t mark_bytes, std::int64_t file_bytes, std::int64_t before_bytes,
                      std::int64_t faulted_bytes) {
+  constexpr std::int64_t library_bytes = 32 * mebibyte;  // What a program that we never saw may have mapped.
   const std::int64_t growth_bytes = mark_bytes - file_bytes - before_bytes;
-  if (growth_bytes <= 0 || 2 * faulted_bytes < growth_bytes) return std::nullopt;
+  if (growth_bytes <= 0 || faulted_bytes + library_bytes < growth_bytes - growth_bytes / 10)
+    return std::nullopt;
   return before_bytes + std::min(growth_bytes, faulted_bytes);
 }
 
@@ -23,7 +25,7 @@ MemorySpikes::MemorySpikes(FaultYield& faults)
 Reading MemorySpikes::peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
                                  std::int64_t largest_reaped_bytes) {
   const bool any_fault =
-      tree.unseen_faults() > 0 ||
+      tree.totals().unseen_faults() > 0 ||
       std::any_of(tree.processes().begin(), tree.processes().end(),
                   [](const auto& process) { return process->own.faults() > process->own_before.faults(); });
   const bool stale = any_fault || look.number % Look::refresh_period == 0;
@@ -31,8 +33,9 @@ Reading MemorySpikes::peak_bytes(const Look& look, const ProcessTree& tree, std:
   Reading peak = peak_among_living(tree, needed_bytes, huge_faults - huge_faults_before_);
 
   // A process's last faults show only when it is reaped, which may be a look later.
-  most_unseen_bytes_ = std::max(
-      most_unseen_bytes_, faults_.most_bytes(tree.unseen_faults(), huge_faults - huge_faults_two_before_));
+  most_unseen_bytes_ =
+      std::max(most_unseen_bytes_,
+               faults_.most_bytes(tree.totals().unseen_faults(), huge_faults - huge_faults_two_before_));
   if (largest_reaped_bytes > highest_mark_bytes_) {
     // Either the largest process grew after we last saw it, or one that we never saw was larger.
     peak = std::max(peak, need_at_mark(largest_reaped_bytes, largest_seen_.file_bytes,

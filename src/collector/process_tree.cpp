@@ -10,14 +10,8 @@ namespace jobcard {
 
 namespace {
 
-void report_ended(Look& look, const ProcessTree::Processes& ended, std::int64_t unseen_us) {
-  std::vector<Ended<ProcessRecord>> paces;
-  for (const auto& process : ended) paces.push_back({&process->record, process->busy_cpus});
-  add_last_stretch<ProcessRecord>(paces, unseen_us, look.time_us);
-  for (const auto& process : ended) {
-    process->threads.end_all(look, process->record.inferred_cpu_us.value_or(0));
-    look.sample.ended_processes.push_back(std::move(process->record));
-  }
+void count_once(Look& look, TrackedProcess& process) {
+  if (!std::exchange(process.counted, true)) ++look.processes_seen;
 }
 
 }  // namespace
@@ -27,14 +21,21 @@ TrackedProcess* ProcessTree::find(pid_t pid) const {
   return found == by_pid_.end() ? nullptr : found->second;
 }
 
-void ProcessTree::sample(Look& look, std::span<const TreeRoot> roots) {
+void ProcessTree::sample(Look& look, std::span<const TreeRoot> roots, std::span<const TopProcess> tops,
+                         Reading cpu_at_least_us) {
   look.running_threads = 0;
   look.expect_running(threads_that_ran_);
   const Processes ended = refresh_known(look);
-  find_new(look, roots);
+  find_new(look, roots, tops);
   look.new_tids = {};
-  report_ended(look, ended, add_up(roots, ended));
+  add_up(look, roots, ended, cpu_at_least_us);
+  for (const auto& process : ended) {
+    process->threads.end_all(look, process->record.inferred_cpu_us.value_or(0));
+    if (process->counted) look.sample.ended_processes.push_back(std::move(process->record));
+  }
   for (const auto& process : processes_) {
+    if (process->hidden) continue;
+    count_once(look, *process);
     look.sample.processes.push_back(&process->record);
     process->threads.report(look);
   }
@@ -56,6 +57,10 @@ void ProcessTree::sample_zombie(Look& look, pid_t pid) {
   } else if (const auto stat = parse_stat(read_once(look.root, process_path(pid, "stat")).value_or(""))) {
     adopt(look, pid, stat->parent);
   }
+  if (TrackedProcess* const process = find(pid); process != nullptr && !process->hidden) {
+    count_once(look, *process);
+    process->threads.count_all(look);
+  }
 }
 
 /// Returns those that have ended.
@@ -72,7 +77,8 @@ ProcessTree::Processes ProcessTree::refresh_known(Look& look) {
   return ended;
 }
 
-void ProcessTree::find_new(Look& look, std::span<const TreeRoot> roots) {
+void ProcessTree::find_new(Look& look, std::span<const TreeRoot> roots, std::span<const TopProcess> tops) {
+  for (const TopProcess& top : tops) adopt(look, top.pid, 0, &top.step);
   for (const auto& [state, alive] : roots) {
     if (!alive) continue;
     if (state.phase == WrapperState::Phase::running) adopt(look, state.command, state.wrapper);
@@ -90,7 +96,7 @@ void ProcessTree::find_new(Look& look, std::span<const TreeRoot> roots) {
     if (!processes_[next]->was_read) continue;
     children.clear();
     processes_[next]->threads.find_children(look, !probed, children);
-    for (const pid_t child : children) adopt(look, child, 0);
+    for (const pid_t child : children) adopt(look, child);
   }
 }
 
@@ -103,59 +109,52 @@ bool ProcessTree::probe_new_pids(Look& look) {
   if (look.detail_period == 1 || before <= Reading(0) || newest < before) return false;
   if (*newest - *before - std::ssize(look.new_tids) > look.running_threads) return false;
   for (auto pid = static_cast<pid_t>(*before + 1); pid <= *newest; ++pid) {
-    if (!look.new_tids.contains(pid)) adopt(look, pid, 0);
+    if (!look.new_tids.contains(pid)) adopt(look, pid);
   }
   return true;
 }
 
-void ProcessTree::adopt(Look& look, pid_t pid, pid_t wrapper) {
+void ProcessTree::adopt(Look& look, pid_t pid, pid_t wrapper, const std::string* top_step) {
   if (by_pid_.contains(pid)) return;
   const auto stat = parse_stat(read_once(look.root, process_path(pid, "stat")).value_or(""));
-  if (!stat || !stat->leads_process) return;
-  if (!by_pid_.contains(stat->parent) && (wrapper == 0 || stat->parent != wrapper)) return;
-  if (auto process = TrackedProcess::open(look, pid, *stat)) {
+  if (!stat || !stat->leads_process || pid == ::getpid()) return;
+  const TrackedProcess* const parent = find(stat->parent);
+  if (parent == nullptr && top_step == nullptr && (wrapper == 0 || stat->parent != wrapper)) return;
+  std::string step = top_step != nullptr ? *top_step : "";
+  if (parent != nullptr) step = parent->record.step;
+  if (auto process =
+          TrackedProcess::open(look, pid, *stat, step, parent != nullptr && parent->hides_children)) {
     by_pid_.emplace(pid, process.get());
     processes_.push_back(std::move(process));
   }
 }
 
-/// Returns the CPU time since the last look that was not seen in any process.
-std::int64_t ProcessTree::add_up(std::span<const TreeRoot> roots, const Processes& ended) {
-  // Two lower bounds, of which the larger holds. The kernel's sums miss a child that was reaped during
-  // this look, or that nobody waits for; what we saw grow misses those that lived between looks.
-  Usage kernel;
-  Usage growth;
-  std::int64_t faults_of_ended = 0;
-  const auto add_growth = [&](const TrackedProcess& process, bool memory_is_gone) {
-    growth.add(process.own);
-    growth.add(process.own_before, -1);
-    if (memory_is_gone) faults_of_ended += process.own.faults() - process.own_before.faults();
-  };
-  for (const auto& process : ended) add_growth(*process, true);
-  IoCounts io;
-  bool io_known = false;
-  for (const TreeRoot& root : roots) {
-    kernel.add(Usage::from(root.state.reaped.cpu));
-    add_counts(io, root.state.reaped.io);
-    io_known = io_known || root.state.reaped.io_known;
-  }
+void ProcessTree::add_up(Look& look, std::span<const TreeRoot> roots, const Processes& ended,
+                         Reading cpu_at_least_us) {
+  std::erase_if(steps_, [](const auto& step) { return step.second.living() == 0; });
+  for (const TreeRoot& root : roots) totals_.count_reaped(root.state.reaped);
   for (const auto& process : processes_) {
-    kernel.add(process->own);
-    kernel.add(Usage::from(process->stat.reaped_children));
-    add_growth(*process, process->memory.high_water_bytes == 0);
-    if (process->io) add_counts(io, *process->io);
-    io_known = io_known || process->io;
+    totals_.count_living(*process);
+    if (look.whole_job) steps_[process->record.step].count_living(*process);
   }
-  usage_.add(growth);
-  const std::int64_t faults_seen = usage_.faults() - faults_of_ended;
-  const std::int64_t cpu_seen_us = usage_.cpu_us;
-  usage_.raise_to(kernel);
-  unseen_faults_ = usage_.faults() - faults_seen;
-  if (io_known) {
-    raise_counts(io, io_.value_or(IoCounts{}));
-    io_ = io;
+  // Slurm reaps the top processes of a whole job, so their counts reach no process of ours.
+  std::unordered_map<pid_t, bool> departs;
+  std::vector<Ended<ProcessRecord>> paces;
+  for (const auto& process : ended) {
+    const auto parent = departs.find(process->stat.parent);
+    const bool for_good =
+        look.whole_job && (parent != departs.end() ? parent->second : find(process->stat.parent) == nullptr);
+    departs[process->pid] = for_good;
+    totals_.count_ended(*process, for_good);
+    if (look.whole_job) steps_[process->record.step].count_ended(*process, for_good);
+    if (!process->hidden) paces.push_back({&process->record, process->busy_cpus});
   }
-  return usage_.cpu_us - cpu_seen_us;
+  add_last_stretch<ProcessRecord>(paces, totals_.settle(cpu_at_least_us), look.time_us);
+  for (const auto& process : ended) {
+    if (departs[process->pid])
+      steps_[process->record.step].count_estimate(process->record.inferred_cpu_us.value_or(0));
+  }
+  for (auto& [step, ledger] : steps_) ledger.settle(std::nullopt);
 }
 
 }  // namespace jobcard

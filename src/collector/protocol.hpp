@@ -16,8 +16,13 @@ namespace jobcard {
 /// Part of every socket's name, so that two releases never talk to each other.
 inline constexpr std::string_view protocol_name = "p1";
 
-/// Anyone who connects here gets the recording brought up to date, then the end of the stream.
-inline std::string flush_socket_name(std::string_view run_id) { return "flush/" + std::string(run_id); }
+inline constexpr const char* collector_name = "jobcard-collect";
+inline constexpr const char* control_name = "jobcard-control";
+/// Not named after us, or `pkill jobcard` would look like a signal to everyone.
+inline constexpr const char* witness_name = "signal-witness";
+inline bool is_own_process_name(std::string_view name) {
+  return name == "jobcard" || name == collector_name || name == control_name || name == witness_name;
+}
 
 /// How long a rank that has ended waits for ranks that have not started, and rank 0 for the rest.
 inline constexpr std::int64_t rank_patience_us = 5 * second_us;

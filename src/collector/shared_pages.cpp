@@ -8,9 +8,11 @@
 namespace jobcard {
 namespace {
 
-/// 100 ms to begin with, then 0.02% of the elapsed time and of the job's CPU time.
-std::int64_t allowance_us(std::int64_t elapsed_us, std::int64_t job_cpu_us) {
-  return 100 * millisecond_us + (elapsed_us + job_cpu_us) / 5000;
+/// 100 ms to begin with, then 0.02% of the elapsed time and of the job's CPU time. A peak that is too
+/// low would get the next job killed, so it is worth 500 ms and 0.5%.
+std::int64_t allowance_us(std::int64_t elapsed_us, std::int64_t job_cpu_us, bool may_be_peak) {
+  return may_be_peak ? 500 * millisecond_us + (elapsed_us + job_cpu_us) / 200
+                     : 100 * millisecond_us + (elapsed_us + job_cpu_us) / 5000;
 }
 
 /// After vfork a child shows its parent's memory as its own, even to smaps_rollup. A real fork starts
@@ -31,10 +33,14 @@ std::int64_t inherited_bytes(const TrackedProcess& child, const TrackedProcess* 
 
 }  // namespace
 
-TreeMemory SharedPages::needed(const Look& look, const ProcessTree& tree) {
+TreeMemory SharedPages::needed(const Look& look, const ProcessTree& tree, std::int64_t peak_bytes) {
   Census census = count(tree);
   const std::int64_t tolerance_bytes = std::max(census.memory.needed_bytes() / 50, 4 * mebibyte);
-  if (census.doubt_bytes <= tolerance_bytes || spent_us_ >= allowance_us(look.time_us, tree.usage().cpu_us)) {
+  const bool may_be_peak =
+      census.memory.needed_bytes() + census.memory.maybe_copied_bytes > peak_bytes + tolerance_bytes &&
+      census.memory.maybe_copied_bytes > tolerance_bytes;
+  if (census.doubt_bytes + census.memory.maybe_copied_bytes <= tolerance_bytes ||
+      spent_us_ >= allowance_us(look.time_us, tree.totals().usage().cpu_us, may_be_peak)) {
     return census.memory;
   }
   const std::int64_t began_us = own_cpu_time_us();
@@ -58,15 +64,15 @@ SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
   TreeMemory largest;
   for (const auto& process : tree.processes()) {
     const ResidentMemory& memory = process->memory;
-    auto& [elsewhere_bytes, faults_when_measured] = process->sharing;
+    auto& [elsewhere_bytes, faults_when_measured, measured] = process->sharing;
     const bool forked = process->stat.forked_without_exec;
     const TrackedProcess* const parent = forked ? tree.find(process->stat.parent) : nullptr;
-    if (memory.needed_bytes() == 0) continue;
+    if (memory.needed_bytes() == 0 || process->hidden) continue;
     if (forked && !elsewhere_bytes) elsewhere_bytes = inherited_bytes(*process, parent, page_bytes_);
     if (borrows_address_space(*process, parent)) continue;
 
     const bool in_family = forked || parents_of_forks.contains(process->pid);
-    if (!in_family) elsewhere_bytes.reset();
+    if (!in_family) process->sharing = {};
     const std::int64_t elsewhere = std::min(elsewhere_bytes.value_or(0), memory.anonymous_bytes);
     census.memory.anonymous_bytes += memory.anonymous_bytes - elsewhere;
     census.counted_elsewhere_bytes += elsewhere;
@@ -74,12 +80,16 @@ SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
     largest = {std::max(largest.anonymous_bytes, memory.anonymous_bytes),
                std::max(largest.shared_bytes, memory.shared_bytes)};
     if (in_family || memory.shared_bytes > 0) census.sharers.push_back(process.get());
-    if (faults_when_measured) {
-      // Any fault since may have copied a shared page.
+    if (!in_family) continue;
+    // Any fault since may have copied a shared page, in a child or in its parent.
+    if (!faults_when_measured) faults_when_measured = forked ? 0 : process->own_before.faults();
+    const std::int64_t shared_with_family = elsewhere_bytes ? elsewhere : memory.anonymous_bytes;
+    census.memory.maybe_copied_bytes +=
+        std::min(shared_with_family, (process->own.faults() - *faults_when_measured) * page_bytes_);
+    // More than its parent has was not inherited from it, unless the parent has let go of some.
+    if (forked && !measured) {
       census.doubt_bytes +=
-          std::min(elsewhere, (process->own.faults() - *faults_when_measured) * page_bytes_);
-    } else if (forked) {
-      census.doubt_bytes += memory.anonymous_bytes;
+          std::max<std::int64_t>(elsewhere - (parent != nullptr ? parent->memory.anonymous_bytes : 0), 0);
     }
   }
   census.memory.anonymous_bytes = std::max(census.memory.anonymous_bytes, largest.anonymous_bytes);
@@ -116,6 +126,7 @@ bool SharedPages::measure(const Look& look, const std::vector<TrackedProcess*>& 
   auto share = shares.begin();
   for (TrackedProcess* process : sharers) {
     process->sharing.faults_when_measured = process->own.faults();
+    process->sharing.measured = true;
     if (const auto& own = *share++) {
       process->sharing.counted_elsewhere_bytes =
           std::max<std::int64_t>(process->memory.anonymous_bytes - own->anonymous_bytes, 0);

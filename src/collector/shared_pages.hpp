@@ -8,6 +8,7 @@ namespace jobcard {
 struct TreeMemory {
   std::int64_t anonymous_bytes = 0;
   std::int64_t shared_bytes = 0;
+  std::int64_t maybe_copied_bytes = 0;  ///< Taken to be shared, though faults may have copied them.
 
   [[nodiscard]] std::int64_t needed_bytes() const { return anonymous_bytes + shared_bytes; }
 };
@@ -20,7 +21,8 @@ class SharedPages {
  public:
   explicit SharedPages(const FaultYield& faults) : page_bytes_(faults.page_bytes()) {}
 
-  TreeMemory needed(const Look& look, const ProcessTree& tree);
+  /// More is spent on an answer that may be above `peak_bytes`.
+  TreeMemory needed(const Look& look, const ProcessTree& tree, std::int64_t peak_bytes);
 
  private:
   struct Census {

@@ -38,7 +38,9 @@ void ThreadSet::end(Look& look, std::vector<Thread>& ended, std::int64_t unseen_
   paces.reserve(ended.size());
   for (Thread& thread : ended) paces.push_back({&thread.record, thread.busy_cpus});
   add_last_stretch<ThreadRecord>(paces, unseen_us, look.time_us);
-  for (Thread& thread : ended) look.sample.ended_threads.push_back(std::move(thread.record));
+  for (Thread& thread : ended) {
+    if (thread.counted) look.sample.ended_threads.push_back(std::move(thread.record));
+  }
 }
 
 /// Returns their CPU time.
@@ -51,7 +53,8 @@ std::int64_t ThreadSet::add_new_threads(Look& look) {
     Thread thread;
     thread.schedstat = KernelFile(look.root, thread_path(pid_, tid, "schedstat"));
     if (!refresh(look, tid, thread)) continue;
-    thread.record.serial = ++look.threads_seen;
+    thread.record.serial = ++look.serials;
+    thread.record.step = step_;
     look.new_tids.insert(tid);
     thread.record.process_serial = process_serial_;
     thread.record.pid = pid_;
@@ -148,9 +151,17 @@ void ThreadSet::find_children(const Look& look, bool thorough, std::vector<pid_t
   }
 }
 
+void ThreadSet::count_all(Look& look) {
+  for (auto& [tid, thread] : threads_) {
+    if (!std::exchange(thread.counted, true)) ++look.threads_seen;
+  }
+}
+
 void ThreadSet::report(Look& look) {
+  count_all(look);
   for (auto& [tid, thread] : threads_) {
     thread.record.time_us = look.time_us;
+
     look.sample.threads.push_back(&thread.record);
     if (std::exchange(thread.changed, false)) look.sample.changed_threads.push_back(&thread.record);
   }

@@ -13,7 +13,8 @@ namespace jobcard {
 /// otherwise in turns.
 class ThreadSet {
  public:
-  ThreadSet(pid_t pid, std::int64_t process_serial) : pid_(pid), process_serial_(process_serial) {}
+  ThreadSet(pid_t pid, std::int64_t process_serial, std::string step)
+      : pid_(pid), process_serial_(process_serial), step_(std::move(step)) {}
 
   /// `expected` is the process's own count of its threads, and `growth_us` its CPU time since last time.
   void sample(Look& look, std::int64_t expected, std::int64_t growth_us);
@@ -23,6 +24,8 @@ class ThreadSet {
 
   /// Lists the threads in the look's sample, as seen now.
   void report(Look& look);
+  /// Makes threads that were never reported appear among the ended ones all the same.
+  void count_all(Look& look);
   /// `unseen_us` is what the process used after its last sample.
   void end_all(Look& look, std::int64_t unseen_us);
 
@@ -41,6 +44,7 @@ class ThreadSet {
     std::int64_t involuntary_at_status = 0;
     std::int64_t node_forks_at_search = -1;
     double busy_cpus = 0;
+    bool counted = false;  ///< Among the threads seen.
     bool changed = false;
     bool ran_since_search = true;
 
@@ -57,6 +61,7 @@ class ThreadSet {
 
   pid_t pid_;
   std::int64_t process_serial_;
+  std::string step_;
   std::map<pid_t, Thread> threads_;
 };
 

@@ -2,41 +2,36 @@
 
 #include "collector/io_columns.hpp"
 #include "collector/last_stretch.hpp"
+#include "collector/protocol.hpp"
 #include "os/clock.hpp"
 #include "sources/launch.hpp"
 
 namespace jobcard {
 
-void Usage::add(const Usage& other, std::int64_t sign) {
-  cpu_us += sign * other.cpu_us;
-  add_counts(split, other.split, sign);
-}
-
-void Usage::raise_to(const Usage& other) {
-  cpu_us = std::max(cpu_us, other.cpu_us);
-  raise_counts(split, other.split);
-}
-
-TrackedProcess::TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat)
+TrackedProcess::TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat,
+                               const std::string& step)
     : pid(process_id),
-      threads(pid, look.processes_seen + 1),
+      threads(pid, ++look.serials, step),
       stat(std::move(first_stat)),
       cpu_clock_(cpu_clock),
       stat_file_(look.root, process_path(pid, "stat")),
       status_file_(look.root, process_path(pid, "status")),
       io_file_(look.root, process_path(pid, "io")) {
-  record.serial = look.processes_seen + 1;
+  record.serial = look.serials;
+  record.step = step;
   record.pid = pid;
   record.parent_pid = stat.parent;
   record.start_us = look.since_start_us(stat.start_since_boot_us);
 }
 
-std::unique_ptr<TrackedProcess> TrackedProcess::open(Look& look, pid_t pid, const TaskStat& stat) {
+std::unique_ptr<TrackedProcess> TrackedProcess::open(Look& look, pid_t pid, const TaskStat& stat,
+                                                     const std::string& step, bool hidden_by_parent) {
   clockid_t cpu_clock{};
   if (::clock_getcpuclockid(pid, &cpu_clock) != 0) return nullptr;
-  auto process = std::make_unique<TrackedProcess>(look, pid, cpu_clock, stat);
+  auto process = std::make_unique<TrackedProcess>(look, pid, cpu_clock, stat, step);
+  process->hides_children = hidden_by_parent;
   if (!process->sample(look, true)) return nullptr;
-  ++look.processes_seen;
+
   return process;
 }
 
@@ -61,6 +56,8 @@ bool TrackedProcess::sample(Look& look, bool force) {
       sharing = {};
     }
     record.name = stat.name;
+    hides_children = hides_children || (look.whole_job && stat.name == control_name);
+    hidden = hides_children || (look.whole_job && is_own_process_name(stat.name));
     record.cpu_us = own.cpu_us;
     record.user_us = own.split.user_us;
     record.system_us = own.split.system_us;

@@ -4,25 +4,16 @@
 #include <memory>
 
 #include "collector/thread_set.hpp"
+#include "collector/usage.hpp"
 
 namespace jobcard {
-
-/// Counters that add up over the processes of a job.
-struct Usage {
-  std::int64_t cpu_us = 0;
-  CpuUsage split;
-
-  void add(const Usage& other, std::int64_t sign = 1);
-  void raise_to(const Usage& other);
-  [[nodiscard]] std::int64_t faults() const { return split.minor_faults + split.major_faults; }
-  static Usage from(const CpuUsage& split) { return {split.user_us + split.system_us, split}; }
-};
 
 /// One process of the job. It is known by its pid and start time, so a reused pid is another process.
 class TrackedProcess {
  public:
   /// Null if it is gone.
-  static std::unique_ptr<TrackedProcess> open(Look& look, pid_t pid, const TaskStat& stat);
+  static std::unique_ptr<TrackedProcess> open(Look& look, pid_t pid, const TaskStat& stat,
+                                              const std::string& step, bool hidden_by_parent);
 
   /// False if it has ended and been reaped. A process that has not run costs one system call.
   bool sample(Look& look, bool force);
@@ -35,6 +26,10 @@ class TrackedProcess {
   std::optional<IoCounts> io;
   ResidentMemory memory;
   double busy_cpus = 0;
+  /// One of jobcard's own among a whole job's processes: it is our cost, and is not listed.
+  bool hidden = false;
+  bool hides_children = false;
+  bool counted = false;   ///< Among the processes seen.
   bool was_read = false;  ///< At the last `sample`.
 
   /// As they stood at the last whole look, and zero for a new program.
@@ -45,9 +40,11 @@ class TrackedProcess {
   struct Sharing {
     Reading counted_elsewhere_bytes;
     Reading faults_when_measured;
+    bool measured = false;
   } sharing;
 
-  TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat);
+  TrackedProcess(Look& look, pid_t process_id, clockid_t cpu_clock, TaskStat first_stat,
+                 const std::string& step);
 
  private:
   void read_memory(const Look& look);

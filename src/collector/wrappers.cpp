@@ -1,12 +1,12 @@
 #include "collector/wrappers.hpp"
 
 #include <poll.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
+#include "model/wait_status.hpp"
 #include "os/clock.hpp"
 
 namespace jobcard {
@@ -123,11 +123,7 @@ void Wrappers::describe_ending(RunRecord& run, std::int64_t start_monotonic_us) 
   run.wrappers_lost = lost;
   run.end_us = (lost > 0 ? monotonic_us() : end_us) - start_monotonic_us;
   const int status = first_failure != nullptr ? first_failure->wait_status : 0;
-  if (WIFSIGNALED(status)) {
-    run.signal = WTERMSIG(status);
-  } else if (status != 0 || lost == 0) {
-    run.exit_code = WEXITSTATUS(status);
-  }
+  if (status != 0 || lost == 0) set_wait_status(run, status);
 }
 
 }  // namespace jobcard

@@ -23,8 +23,8 @@ struct Catalogue<RunRecord> {
       {5, "cpus_available", &R::cpus_available, cpu_list, "CPUs that the job was given or bound itself to"},
       {6, "start_unix", &R::start_unix_us, microseconds, latest, "Start, since 1970 in UTC"},
       {7, "interval", &R::interval_us, microseconds, latest, "Time between samples"},
-      {8, "requested_cpus", &R::requested_cpus, number, latest, "CPUs asked for"},
-      {9, "requested_memory", &R::requested_memory_bytes, bytes, latest, "Memory asked for"},
+      {8, "requested_cpus", &R::requested_cpus, number, latest, "CPUs asked for on this node"},
+      {9, "requested_memory", &R::requested_memory_bytes, bytes, latest, "Memory asked for on this node"},
       {10, "requested_time", &R::requested_time_us, microseconds, latest, "Time asked for"},
       {11, "memory_limit", &R::memory_limit_bytes, bytes, latest, "Tightest cgroup limit"},
       {12, "cpu_quota", &R::cpu_quota_millicpus, thousandths, latest, "Tightest cgroup quota, in CPUs"},
@@ -38,6 +38,14 @@ struct Catalogue<RunRecord> {
       {20, "rows_retired", &R::rows_retired, number, latest,
        "Processes and threads moved to `retired` frames"},
       {21, "rows_dropped", &R::rows_dropped, number, latest, "Processes and threads left out for size"},
+      {22, "job_id", &R::job_id, text, "Slurm's id, as it prints it"},
+      {23, "cluster", &R::cluster, text, "Slurm's name for the cluster"},
+      {24, "attempt", &R::attempt, number, latest, "How often the job had been requeued"},
+      {25, "step", &R::step, text, "The Slurm step that a single command ran in"},
+      {26, "joined", &R::joined_us, microseconds, latest,
+       "When the collector of a whole job began; its times count from the job's start"},
+      {27, "nodes", &R::nodes, number, latest, "Nodes that the job or launch has"},
+      {28, "terminated", &R::terminated_us, microseconds, latest, "When the scheduler sent SIGTERM"},
   });
 };
 
@@ -79,6 +87,8 @@ struct Catalogue<JobRecord> {
       {25, "threads_seen", &R::threads_seen, number, increase, "Threads that were sampled"},
       {26, "own_cpu", &R::own_cpu_us, microseconds, increase, "CPU time of the collector and wrappers"},
       {27, "own_memory", &R::own_memory_bytes, bytes, latest, "Peak resident memory of the collector"},
+      {28, "memory_at_most", &R::memory_at_most_bytes, bytes, latest,
+       "The most that it can have been, if shared pages went uncounted"},
   });
 };
 
@@ -155,6 +165,7 @@ struct Catalogue<ProcessRecord> {
       {21, "storage_written", &R::storage_written_bytes, bytes, increase, "Sent to storage"},
       {22, "inferred_cpu", &R::inferred_cpu_us, microseconds, latest,
        "The part of its CPU time that is estimated, from its last sample to its end"},
+      {23, "step", &R::step, text, "Its Slurm step, when a whole job is recorded"},
   });
 };
 
@@ -188,6 +199,7 @@ struct Catalogue<ThreadRecord> {
        "How many of the switches have their kind estimated"},
       {19, "inferred_cpu", &R::inferred_cpu_us, microseconds, latest,
        "The part of its CPU time that is estimated, from its last sample to its end"},
+      {20, "step", &R::step, text, "Its Slurm step, when a whole job is recorded"},
   });
 };
 
@@ -214,6 +226,30 @@ struct Catalogue<GapRecord> {
   static constexpr auto metrics = std::to_array<Metric<R>>({
       {1, "source", &R::source, text, "What could not be read"},
       {2, "cause", &R::cause, text, "Why"},
+  });
+};
+
+template <>
+struct Catalogue<PartRecord> {
+  using R = PartRecord;
+  using enum Unit;
+  using enum Reduce;
+  static constexpr Scope scope = Scope::part;
+  static constexpr std::string_view name = "part";
+  static constexpr auto metrics = std::to_array<Metric<R>>({
+      {1, "time", &R::time_us, microseconds, key, "Its end, or when it was last seen"},
+      {2, "serial", &R::serial, number, key, "Numbers the parts of a recording"},
+      {3, "kind", &R::kind, number, latest, "0 Slurm step, 1 mark, 2 command"},
+      {4, "name", &R::name, text, "The step's id or the mark's name"},
+      {5, "start", &R::start_us, microseconds, latest, "When it started"},
+      {6, "ended", &R::ended, number, latest, "1 once it has"},
+      {7, "cpu", &R::cpu_us, microseconds, latest, "CPU time"},
+      {8, "user", &R::user_us, microseconds, latest, "CPU time in user code"},
+      {9, "memory_peak", &R::memory_peak_bytes, bytes, latest, "Most memory needed"},
+      {10, "read", &R::read_bytes, bytes, latest, "Read through system calls"},
+      {11, "written", &R::written_bytes, bytes, latest, "Written through system calls"},
+      {12, "oom_kills", &R::oom_kills, number, latest, "Out-of-memory kills during it"},
+      {13, "own_cpu", &R::own_cpu_us, microseconds, latest, "jobcard's CPU time during it"},
   });
 };
 

@@ -36,6 +36,14 @@ struct RunRecord {
   Reading processes_left;
   Reading rows_retired;
   Reading rows_dropped;
+  std::string job_id;
+  std::string cluster;
+  Reading attempt;
+  std::string step;
+  Reading joined_us;
+  Reading nodes;
+
+  Reading terminated_us;
 };
 
 struct JobRecord {
@@ -66,6 +74,7 @@ struct JobRecord {
   Reading threads_seen;
   Reading own_cpu_us;
   Reading own_memory_bytes;
+  Reading memory_at_most_bytes;
 };
 
 struct NodeRecord {
@@ -116,6 +125,7 @@ struct ProcessRecord {
   Reading storage_read_bytes;
   Reading storage_written_bytes;
   Reading inferred_cpu_us;
+  std::string step;
 };
 
 struct ThreadRecord {
@@ -138,6 +148,27 @@ struct ThreadRecord {
   Reading inferred_cpu_us;
   Reading minor_faults;
   Reading major_faults;
+  std::string step;
+};
+
+/// Stored, so the numbers never change.
+enum class PartKind : std::int64_t { step = 0, mark = 1, command = 2 };
+
+/// A share of the job on one node: a Slurm step, or the time of a mark or of one `jobcard run`.
+struct PartRecord {
+  Reading time_us;
+  Reading serial;
+  Reading kind;
+  std::string name;
+  Reading start_us;
+  Reading ended;
+  Reading cpu_us;
+  Reading user_us;
+  Reading memory_peak_bytes;
+  Reading read_bytes;
+  Reading written_bytes;
+  Reading oom_kills;
+  Reading own_cpu_us;
 };
 
 /// One stretch of the whole-run overview, ending at `time_us`.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <string>
 #include <string_view>
 
 #include "model/units.hpp"
@@ -70,6 +71,13 @@ inline Reading find_integer(std::string_view text, std::string_view key, std::in
   std::int64_t product = 0;
   if (!number || __builtin_mul_overflow(*number, factor, &product)) return std::nullopt;
   return product;
+}
+
+inline std::string upper_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return result;
 }
 
 /// Whether `word` is one of the `separator`-joined items of `list`.

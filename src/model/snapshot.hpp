@@ -24,6 +24,7 @@ struct Snapshot {
   std::vector<CpuRecord> cpus;
   std::vector<ProcessRecord> processes;
   std::vector<ThreadRecord> threads;
+  std::vector<PartRecord> parts;
   std::vector<TimelineRecord> timeline;
   std::vector<GapRecord> gaps;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 #include <vector>
 
@@ -10,13 +9,6 @@
 
 namespace jobcard {
 namespace {
-
-std::string upper_case(std::string_view text) {
-  std::string result(text);
-  std::transform(result.begin(), result.end(), result.begin(),
-                 [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
-  return result;
-}
 
 /// Small enough that days in microseconds cannot overflow.
 Reading parse_time_field(std::string_view text) {

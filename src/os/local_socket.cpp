@@ -1,6 +1,7 @@
 #include "os/local_socket.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -43,6 +44,14 @@ Descriptor connect_locally(const std::string& name) { return if_own_user(attache
 
 Descriptor accept_own_user(const Descriptor& listener) {
   return if_own_user(Descriptor(::accept4(listener.get(), nullptr, nullptr, socket_flags)));
+}
+
+std::string receive_text(const Descriptor& socket, std::int64_t deadline_us) {
+  std::string text(4096, '\0');
+  const ssize_t size =
+      wait_until(socket.get(), POLLIN, deadline_us) ? ::recv(socket.get(), text.data(), text.size(), 0) : 0;
+  text.resize(static_cast<std::size_t>(size > 0 ? size : 0));
+  return text;
 }
 
 SocketPair local_socket_pair() {

@@ -14,6 +14,9 @@ Descriptor connect_locally(const std::string& name);
 /// Empty if nobody, or another user, was waiting.
 Descriptor accept_own_user(const Descriptor& listener);
 
+/// The next message, if it comes by `deadline_us`. Empty otherwise, and at the end of the stream.
+std::string receive_text(const Descriptor& socket, std::int64_t deadline_us);
+
 struct SocketPair {
   Descriptor ours;
   Descriptor theirs;

@@ -1,6 +1,7 @@
 #include "recording/background_file.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -51,6 +52,12 @@ struct BackgroundFile::Shared {
 
 BackgroundFile::BackgroundFile(std::string path) : shared_(std::make_shared<Shared>()) {
   shared_->path = std::move(path);
+  // A thread's stack follows `ulimit -s`, which jobs often set beyond what can be mapped.
+  pthread_attr_t small_stack;
+  ::pthread_attr_init(&small_stack);
+  ::pthread_attr_setstacksize(&small_stack, std::size_t{256} << 10);
+  ::pthread_setattr_default_np(&small_stack);
+  ::pthread_attr_destroy(&small_stack);
   try {
     // Detached, because a thread stuck in the kernel could never be joined.
     std::thread(write_until_closed, shared_).detach();

@@ -22,6 +22,7 @@ void for_each_table_of_snapshot(auto& snapshot, const auto& visit) {
   visit(snapshot.cpus, Statistic::latest);
   visit(snapshot.processes, Statistic::latest);
   visit(snapshot.threads, Statistic::latest);
+  visit(snapshot.parts, Statistic::latest);
   visit(snapshot.timeline, Statistic::latest);
   visit(snapshot.gaps, Statistic::latest);
 }

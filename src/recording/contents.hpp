@@ -28,7 +28,7 @@ struct Series {
 };
 
 /// The payload of a summary frame. A totals frame is the same with only `job`, and a retired frame
-/// with only `processes` and `threads`.
+/// with only `processes`, `threads` and `parts`.
 std::string encode_snapshot(const Snapshot& snapshot);
 std::optional<Snapshot> decode_snapshot(std::string_view payload);
 

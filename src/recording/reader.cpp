@@ -11,6 +11,7 @@
 #include "os/descriptor.hpp"
 #include "recording/contents.hpp"
 #include "recording/frame.hpp"
+#include "recording/store.hpp"
 
 namespace jobcard {
 namespace {
@@ -90,6 +91,7 @@ class Assembler {
         return;
       }
       if (auto retired = decode(scan_.frames[at])) {
+        std::move(retired->parts.begin(), retired->parts.end(), std::back_inserter(snapshot.parts));
         std::move(retired->processes.begin(), retired->processes.end(),
                   std::back_inserter(snapshot.processes));
         std::move(retired->threads.begin(), retired->threads.end(), std::back_inserter(snapshot.threads));
@@ -147,6 +149,8 @@ Result<Recording> read_recording(const std::string& path, Depth depth) {
     Recording& recording = assembler.recording();
     const bool lacks_rows = depth == Depth::all_threads && recording.snapshot.run.rows_retired > Reading(0);
     if (whole || (assembler.found_summary() && !lacks_rows)) {
+      recording.path = path;
+      if (recording.snapshot.run.id.empty()) recording.snapshot.run.id = run_id_of(path);
       recording.modified_unix_us = status.st_mtim.tv_sec * second_us;
       return std::move(recording);
     }

@@ -13,6 +13,7 @@ struct Recording {
   Snapshot snapshot;
   bool damaged = false;  ///< Some of what was read had to be passed over.
   std::int64_t modified_unix_us = 0;
+  std::string path{};
 };
 
 enum class Depth : std::uint8_t {

@@ -7,8 +7,6 @@
 namespace jobcard {
 namespace {
 
-constexpr std::int64_t flush_period_us = 10 * second_us;
-
 constexpr std::size_t ended_rows_kept = 1024;
 
 /// Moves all but the busiest rows to `retired`, once there are twice as many as are kept.
@@ -30,6 +28,12 @@ void append_copies(std::vector<Record>& rows, const std::vector<const Record*>& 
   for (const Record* row : live) rows.push_back(*row);
 }
 
+FrameKind kind_of(Purse purse) {
+  constexpr std::array kinds{FrameKind::summary, FrameKind::summary, FrameKind::totals, FrameKind::series,
+                             FrameKind::retired};
+  return kinds.at(static_cast<std::size_t>(purse));
+}
+
 }  // namespace
 
 Recorder::Recorder(const RunRecord& run, const std::vector<GapRecord>& gaps, std::int64_t nodes,
@@ -48,7 +52,7 @@ Recorder::Recorder(const RunRecord& run, const std::vector<GapRecord>& gaps, std
   identity.run = run;
   queued_ = first_line();
   budget_.spend_to_finish(queued_.size());
-  queue(FrameKind::summary, encode_snapshot(identity));
+  queue(Purse::summaries, encode_snapshot(identity));
   output_(std::exchange(queued_, {}), false);
 }
 
@@ -60,6 +64,7 @@ void Recorder::take_in(const Sample& sample) {
   job_levels_.add(sample.job, weight);
   node_levels_.add(sample.node, weight);
   paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
+  ended_.parts.insert(ended_.parts.end(), sample.ended_parts.begin(), sample.ended_parts.end());
   timeline_.add({age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes});
   ended_.processes.insert(ended_.processes.end(), sample.ended_processes.begin(),
                           sample.ended_processes.end());
@@ -79,28 +84,30 @@ void Recorder::add(const Sample& sample) {
   if (age_us_ < flush_due_us_) return;
 
   // The first sample and the first second go out early, for a job that is killed young.
-  const bool first_second = age_us_ < second_us;
-  const std::int64_t last_sample_in_time_us = age_us_ + flush_period_us - interval_us_ + interval_us_ / 2;
-  flush_due_us_ = first_second ? second_us : last_sample_in_time_us - std::exchange(stagger_us_, 0);
+  const std::int64_t first_second_ends_us = run_.joined_us.value_or(0) + second_us;
+  const bool first_second = age_us_ < first_second_ends_us;
+  const std::int64_t gap_us = std::min(interval_us_, flush_period_us);
+  const std::int64_t last_sample_in_time_us = (age_us_ / gap_us + flush_period_us / gap_us) * gap_us;
+  flush_due_us_ =
+      first_second ? first_second_ends_us : last_sample_in_time_us - std::exchange(stagger_us_, 0);
   if (first_second) {
     Snapshot totals;
     totals.job = sample.job;
-    queue(FrameKind::totals, encode_snapshot(totals));
+    queue(Purse::totals, encode_snapshot(totals));
     output_(std::exchange(queued_, {}), false);
   } else {
-    flush(sample, true);
+    flush(sample, Purse::summaries);
   }
 }
 
-void Recorder::flush(const Sample& sample, bool durable) {
+void Recorder::flush(const Sample& sample, Purse purse) {
   queue_series();
-  const bool summary_is_affordable = budget_.left(FrameKind::summary, age_us_) > 0;
-  if (!summary_is_affordable || !queue(FrameKind::summary, encode_snapshot(snapshot_of(sample)))) {
+  if (budget_.left(purse, age_us_) <= 0 || !queue(purse, encode_snapshot(snapshot_of(sample)))) {
     Snapshot totals;
     totals.job = sample.job;
-    queue(FrameKind::totals, encode_snapshot(totals));
+    queue(Purse::totals, encode_snapshot(totals));
   }
-  if (!queued_.empty()) output_(std::exchange(queued_, {}), durable);
+  if (!queued_.empty()) output_(std::exchange(queued_, {}), true);
 }
 
 std::string Recorder::finish(const Sample& sample) {
@@ -116,6 +123,7 @@ std::string Recorder::finish(const Sample& sample) {
     snapshot.processes.clear();
     snapshot.threads.clear();
     snapshot.cpus.clear();
+    snapshot.parts.clear();
     frame = encode_frame(FrameKind::summary, encode_snapshot(snapshot));
   }
   output_(std::exchange(queued_, {}) + frame, false);
@@ -132,6 +140,7 @@ Snapshot Recorder::snapshot_of(const Sample& sample) const {
   snapshot.node = sample.node;
   snapshot.node_levels = node_levels_.spread();
   append_copies(snapshot.cpus, sample.cpus);
+  append_copies(snapshot.parts, sample.parts);
   append_copies(snapshot.processes, sample.processes);
   append_copies(snapshot.threads, sample.threads);
   snapshot.timeline = timeline_.points();
@@ -139,10 +148,10 @@ Snapshot Recorder::snapshot_of(const Sample& sample) const {
   return snapshot;
 }
 
-bool Recorder::queue(FrameKind kind, const std::string& payload) {
+bool Recorder::queue(Purse purse, const std::string& payload) {
   if (payload.size() > largest_payload_bytes) return false;
-  const std::string frame = encode_frame(kind, payload);
-  if (!budget_.spend(kind, frame.size(), age_us_)) return false;
+  const std::string frame = encode_frame(kind_of(purse), payload);
+  if (!budget_.spend(purse, frame.size(), age_us_)) return false;
   queued_ += frame;
   return true;
 }
@@ -150,15 +159,14 @@ bool Recorder::queue(FrameKind kind, const std::string& payload) {
 void Recorder::queue_series() {
   if (rows_in_block_ == 0) return;
   const std::size_t before = queued_.size();
-  const bool stored = queue(FrameKind::series, series_.take_block());
+  const bool stored = queue(Purse::series, series_.take_block());
   const double row_bytes =
       static_cast<double>(queued_.size() - before) / static_cast<double>(std::exchange(rows_in_block_, 0));
 
   // The shortest rows that the budget can pay for over the next stretch of the job. A first row is
   // several times the size of later ones, so lengths only double from one block to the next.
   const std::int64_t horizon_us = std::max(60 * second_us, age_us_ / 4);
-  const double affordable_rows =
-      stored ? budget_.left(FrameKind::series, age_us_ + horizon_us) / row_bytes : 0;
+  const double affordable_rows = stored ? budget_.left(Purse::series, age_us_ + horizon_us) / row_bytes : 0;
   const std::int64_t longest_us = std::min(2 * row_length_us_, horizon_us);
   row_length_us_ = interval_us_;
   while (row_length_us_<longest_us&& static_cast<double>(horizon_us) / static_cast<double>(row_length_us_)>
@@ -171,8 +179,14 @@ void Recorder::queue_retired() {
   Snapshot retired;
   retire_least_busy(ended_.processes, retired.processes);
   retire_least_busy(ended_.threads, retired.threads);
-  const std::int64_t rows = std::ssize(retired.processes) + std::ssize(retired.threads);
-  if (rows > 0) (queue(FrameKind::retired, encode_snapshot(retired)) ? rows_retired_ : rows_dropped_) += rows;
+  if (ended_.parts.size() > 2 * ended_rows_kept) {  // Of these the newest are wanted.
+    const auto cut = ended_.parts.end() - ended_rows_kept;
+    retired.parts.assign(ended_.parts.begin(), cut);
+    ended_.parts.erase(ended_.parts.begin(), cut);
+  }
+  const std::int64_t rows =
+      std::ssize(retired.processes) + std::ssize(retired.threads) + std::ssize(retired.parts);
+  if (rows > 0) (queue(Purse::retired, encode_snapshot(retired)) ? rows_retired_ : rows_dropped_) += rows;
 }
 
 }  // namespace jobcard

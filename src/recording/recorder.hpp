@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "recording/frame.hpp"
 #include "recording/sample.hpp"
 #include "recording/series_buffer.hpp"
 #include "recording/size_budget.hpp"
@@ -23,7 +24,7 @@ class Recorder {
   void add(const Sample& sample);
 
   /// Writes the state as of `sample`, the last one added, ahead of time.
-  void flush(const Sample& sample, bool durable);
+  void flush(const Sample& sample, Purse purse = Purse::requested_summaries);
 
   /// Takes the last sample in and ends the recording. Returns a recording of only the final summary,
   /// so that the card does not depend on the file.
@@ -32,7 +33,7 @@ class Recorder {
  private:
   void take_in(const Sample& sample);
   [[nodiscard]] Snapshot snapshot_of(const Sample& sample) const;
-  bool queue(FrameKind kind, const std::string& payload);
+  bool queue(Purse purse, const std::string& payload);
   void queue_series();
   void queue_retired();
 

@@ -6,6 +6,9 @@
 
 namespace jobcard {
 
+/// The most that a killed job may lose. Samples are never further apart, whatever the interval.
+inline constexpr std::int64_t flush_period_us = 10 * second_us;
+
 /// One look at the node. The pointers hold until the next look.
 struct Sample {
   JobRecord job;
@@ -16,6 +19,8 @@ struct Sample {
   std::vector<const ProcessRecord*> processes;
   std::vector<const ThreadRecord*> threads;
   std::vector<const ThreadRecord*> changed_threads;
+  std::vector<const PartRecord*> parts;
+  std::vector<PartRecord> ended_parts;
   std::vector<ProcessRecord> ended_processes;
   std::vector<ThreadRecord> ended_threads;
 };

@@ -23,35 +23,38 @@ SizeBudget::SizeBudget(std::int64_t nodes, std::int64_t interval_us)
     : node_limit_(job_limit_bytes / static_cast<double>(std::max<std::int64_t>(nodes, 1))),
       series_scale_(std::max(1.0, 1 / to_seconds(interval_us))) {}
 
-double SizeBudget::allowed(FrameKind kind, std::int64_t age_us) const {
+double SizeBudget::allowed(Purse purse, std::int64_t age_us) const {
   // A head start lets the first minutes be recorded in full.
   const double age_s = to_seconds(age_us) + 120;
-  switch (kind) {
-    case FrameKind::totals: {
+  switch (purse) {
+    case Purse::totals: {
       // Enough for a frame every ten seconds until three quarters of the share are gone.
       constexpr double first_bytes_per_s = 64;
       const double share = 0.35 * node_limit_;
       return share * age_s / (age_s + share / first_bytes_per_s);
     }
-    case FrameKind::series:
+    case Purse::series:
       return by_doubling(3.2e6 * series_scale_, 0.25 * node_limit_, age_s);
-    case FrameKind::summary:
+    case Purse::summaries:
       return by_doubling(1.0e6, 0.1 * node_limit_, age_s);
-    case FrameKind::retired:
+    case Purse::requested_summaries:
+      // Cards are drawn from these, so a script may ask for thousands in a row.
+      return 0.05 * node_limit_;
+    case Purse::retired:
       // Threads end in bursts, so much of this is there from the start.
-      return by_doubling(0.6e6, 0.1 * node_limit_, 15 * 3600 + age_s);
+      return by_doubling(0.6e6, 0.05 * node_limit_, 15 * 3600 + age_s);
   }
   return 0;
 }
 
-double SizeBudget::left(FrameKind kind, std::int64_t age_us) const {
-  return allowed(kind, age_us) - spent_.at(static_cast<std::size_t>(kind));
+double SizeBudget::left(Purse purse, std::int64_t age_us) const {
+  return allowed(purse, age_us) - spent_.at(static_cast<std::size_t>(purse));
 }
 
-bool SizeBudget::spend(FrameKind kind, std::size_t bytes, std::int64_t age_us) {
+bool SizeBudget::spend(Purse purse, std::size_t bytes, std::int64_t age_us) {
   const auto size = static_cast<double>(bytes);
-  if (left(kind, age_us) <= 0 || total_spent_ + size > (1 - reserve_share) * node_limit_) return false;
-  spent_.at(static_cast<std::size_t>(kind)) += size;
+  if (left(purse, age_us) <= 0 || total_spent_ + size > (1 - reserve_share) * node_limit_) return false;
+  spent_.at(static_cast<std::size_t>(purse)) += size;
   total_spent_ += size;
   return true;
 }

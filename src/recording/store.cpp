@@ -19,36 +19,21 @@ bool is_run_id(std::string_view name) {
   return name.size() == 22 && name.find_first_not_of("0123456789-") == std::string_view::npos;
 }
 
-/// The recordings and run folders in `folder`, latest first.
-Result<std::vector<fs::path>> list_runs(const fs::path& folder) {
+template <class Wanted>
+Result<std::vector<std::string>> list_names(const std::string& folder, const Wanted& wanted) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     std::string name = entry->path().filename().string();
-    if (name.ends_with(extension) || is_run_id(name)) names.push_back(std::move(name));
+    if (wanted(name)) names.push_back(std::move(name));
   }
   if (error && error != std::errc::no_such_file_or_directory) {
     return Error{
-        "cannot list " + folder.string(), error.message(),
+        "cannot list " + folder, error.message(),
         error == std::errc::permission_denied ? "A recording is private to the user who made it." : ""};
   }
   std::sort(names.rbegin(), names.rend());
-  std::vector<fs::path> paths;
-  paths.reserve(names.size());
-  for (const std::string& name : names) paths.push_back(folder / name);
-  return paths;
-}
-
-Result<std::string> latest_in(const fs::path& folder) {
-  const auto runs = list_runs(folder);
-  if (!runs) return runs.error();
-  for (const fs::path& run : *runs) {
-    if (run.extension() == extension) return run.string();
-    const auto files = list_runs(run);
-    if (files && !files->empty()) return files->front().string();
-  }
-  return Error{"there is no recording in " + folder.string(), "",
-               "Make one with 'jobcard run -- COMMAND', or name the folder that --output wrote."};
+  return names;
 }
 
 }  // namespace
@@ -70,19 +55,40 @@ std::string recording_path(const std::string& folder, std::string_view run_id, s
 
 std::string run_id_of(const std::string& path) {
   const std::string name = fs::path(path).filename().string();
-  const std::string id = name.substr(0, name.find('@'));
+  const std::string id = name.substr(0, name.find_first_of(".@"));
   return is_run_id(id) ? id : "";
 }
 
-Result<std::string> find_recording(const std::string& wanted, const std::string& store) {
-  if (wanted.empty()) return latest_in(store);
-  std::error_code error;
-  const fs::file_status status = fs::status(wanted, error);
-  if (fs::is_directory(status)) return latest_in(wanted);
-  if (status.type() != fs::file_type::not_found) return wanted;
-  if (fs::is_directory(fs::path(store) / wanted, error)) return latest_in(fs::path(store) / wanted);
-  return Error{"there is no recording '" + wanted + "'", "it is neither a path nor a run in " + store,
-               "'jobcard report' alone shows the latest run."};
+Result<std::vector<std::string>> list_recordings(const std::string& folder) {
+  auto paths = list_names(folder, [](std::string_view name) { return name.ends_with(extension); });
+  if (!paths) return paths;
+  for (std::string& path : *paths) path = fs::path(folder) / path;
+  return paths;
+}
+
+Result<std::vector<std::string>> list_store(const std::string& store) {
+  return list_names(store, [](std::string_view name) {
+    return name.find_first_not_of("0123456789-_+") == std::string_view::npos;
+  });
+}
+
+Result<std::string> latest_folder(const std::string& folder) {
+  const auto own = list_recordings(folder);
+  if (!own) return own.error();
+  if (!own->empty()) return folder;
+  const auto names = list_store(folder);
+  if (!names) return names.error();
+  std::vector<std::pair<fs::file_time_type, std::string>> by_age;
+  for (const std::string& name : *names) {
+    std::error_code error;
+    by_age.emplace_back(fs::last_write_time(fs::path(folder) / name, error), fs::path(folder) / name);
+  }
+  std::sort(by_age.rbegin(), by_age.rend());
+  for (const auto& [time, candidate] : by_age) {
+    if (const auto files = list_recordings(candidate); files && !files->empty()) return candidate;
+  }
+  return Error{"there is no recording in " + folder, "",
+               "Make one with 'jobcard run -- COMMAND', or name the folder that --output wrote."};
 }
 
 }  // namespace jobcard

@@ -1,9 +1,11 @@
 #pragma once
-// Where recordings live: FOLDER/ID@NODE.jobcard, where FOLDER is STORE/ID unless the user names one.
+// Where recordings live: FOLDER/ID@NODE.jobcard. Unless the user names the folder, it is STORE/ID for a
+// run outside Slurm and STORE/JOB for everything recorded of a Slurm job.
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/result.hpp"
 
@@ -14,11 +16,19 @@ std::string make_run_id(std::int64_t start_unix_us);
 
 std::string recording_path(const std::string& folder, std::string_view run_id, std::string_view node);
 
+/// Follows the id in the name of a file that holds one Slurm step, so that a step can be read alone.
+inline std::string step_tag(const std::string& step) { return "step" + step; }
+
 /// The id in a recording's file name, for when the file is too damaged to tell. Empty if it has none.
 std::string run_id_of(const std::string& path);
 
-/// The recording that a user means by a file, a folder, a run's id or, if empty, the latest in `store`.
-/// A folder with several runs gives the latest.
-Result<std::string> find_recording(const std::string& wanted, const std::string& store);
+/// The recordings in a folder, latest first. None if there is no such folder.
+Result<std::vector<std::string>> list_recordings(const std::string& folder);
+
+/// The names of the runs and jobs in a store.
+Result<std::vector<std::string>> list_store(const std::string& store);
+
+/// `folder` if it holds recordings, or else the folder in it that was last added to.
+Result<std::string> latest_folder(const std::string& folder);
 
 }  // namespace jobcard

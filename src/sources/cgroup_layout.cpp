@@ -39,8 +39,11 @@ CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool
     const std::string_view name = take_until(relative_path, '/');
     if (name.empty()) continue;
     const std::string parent = place.folders.back();
-    if (!place.slurm_job && is_slurm_step(name, parent)) place.slurm_job = parent;
     place.folders.push_back(parent + "/" + std::string(name));
+    if (!place.slurm_job && is_slurm_step(name, parent)) {
+      place.slurm_job = parent;
+      place.slurm_step = place.folders.back();
+    }
   }
   std::reverse(place.folders.begin(), place.folders.end());
   return place;
@@ -49,8 +52,8 @@ CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool
 }  // namespace
 
 Result<CgroupPlace> find_cgroup(const SystemRoot& root, const std::vector<Mount>& mounts,
-                                std::string_view controller) {
-  const auto text = root.read("/proc/self/cgroup");
+                                std::string_view controller, const std::string& process) {
+  const auto text = root.read("/proc/" + process + "/cgroup");
   if (!text) return text.error();
   const auto membership = find_membership(*text, controller);
   for (const Mount& mount : mounts) {

@@ -11,13 +11,15 @@
 
 namespace jobcard {
 
-/// Where this process sits in the hierarchy of one controller.
+/// Where a process sits in the hierarchy of one controller.
 struct CgroupPlace {
   bool unified = false;  ///< cgroup v2.
   /// From the process's own group up to the top of the mount. Never empty.
   std::vector<std::string> folders;
   /// The Slurm job's group, if one of `folders` is that.
   std::optional<std::string> slurm_job;
+  /// And the step's, just below it.
+  std::string slurm_step{};
 
   /// The group that would be the job's alone, if any is.
   [[nodiscard]] const std::string& job_folder() const { return slurm_job ? *slurm_job : folders.front(); }
@@ -25,7 +27,7 @@ struct CgroupPlace {
 
 /// `controller` has its v1 name: memory, cpu or cpuacct. Where v1 has it, v2 cannot.
 Result<CgroupPlace> find_cgroup(const SystemRoot& root, const std::vector<Mount>& mounts,
-                                std::string_view controller);
+                                std::string_view controller, const std::string& process = "self");
 
 /// Calls `visit` on a group and on every group below it, until it returns false. True if none did.
 bool all_cgroups_under(const SystemRoot& root, const std::string& folder,

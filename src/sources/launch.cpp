@@ -2,32 +2,16 @@
 
 #include <array>
 
+#include "model/node_lists.hpp"
 #include "model/scan.hpp"
 #include "sources/task_files.hpp"
 
 namespace jobcard {
 namespace {
 
-std::string_view variable(std::string_view environment, std::string_view name) {
-  while (!environment.empty()) {
-    std::string_view entry = take_until(environment, '\0');
-    if (take_until(entry, '=') == name) return entry;
-  }
-  return {};
-}
-
-/// Slurm writes "2(x3),1" for three nodes with two tasks and a fourth with one.
 Reading slurm_tasks_on_node(std::string_view environment) {
-  std::string_view counts = variable(environment, "SLURM_STEP_TASKS_PER_NODE");
-  std::int64_t node = parse_integer(variable(environment, "SLURM_NODEID")).value_or(0);
-  while (!counts.empty() && node >= 0) {
-    std::string_view item = take_until(counts, ',');
-    const Reading tasks = parse_integer(take_until(item, '('));
-    take_until(item, 'x');
-    node -= std::max(parse_integer(take_until(item, ')')).value_or(1), std::int64_t{1});
-    if (node < 0) return tasks;
-  }
-  return std::nullopt;
+  return count_on_node(find_variable(environment, "SLURM_STEP_TASKS_PER_NODE"),
+                       parse_integer(find_variable(environment, "SLURM_NODEID")).value_or(0));
 }
 
 struct LauncherVariables {
@@ -46,8 +30,18 @@ constexpr auto launchers = std::to_array<LauncherVariables>({
 
 }  // namespace
 
+std::string_view find_variable(std::string_view environment, std::string_view name) {
+  while (!environment.empty()) {
+    std::string_view entry = take_until(environment, '\0');
+    if (take_until(entry, '=') == name) return entry;
+  }
+  return {};
+}
+
 std::optional<Launch> parse_launch(std::string_view environment) {
-  const auto number = [&](std::string_view name) { return parse_number<int>(variable(environment, name)); };
+  const auto number = [&](std::string_view name) {
+    return parse_number<int>(find_variable(environment, name));
+  };
   const bool batch_script = number("SLURM_JOB_ID") && !number("SLURM_STEP_ID");
   for (const LauncherVariables& names : launchers) {
     const auto rank = number(names.rank);

@@ -18,6 +18,9 @@ struct Launch {
   Reading ranks_on_node;
 };
 
+/// One variable of a NUL-separated environment. Empty if it is not set.
+std::string_view find_variable(std::string_view environment, std::string_view name);
+
 /// `environment` is NUL-separated, as in /proc/PID/environ. Nothing else is kept from it.
 std::optional<Launch> parse_launch(std::string_view environment);
 std::optional<Launch> read_launch(const SystemRoot& root, pid_t pid);

@@ -12,4 +12,8 @@ namespace jobcard {
 std::int64_t fresh_tmpfs_bytes(const SystemRoot& root, const std::vector<Mount>& mounts,
                                std::int64_t since_unix_us);
 
+/// The most that these processes hold in shared memory without a name: the blocks of such files that
+/// they have open, and the length of those that they only map.
+std::int64_t nameless_shared_bytes(const SystemRoot& root, const std::vector<pid_t>& pids);
+
 }  // namespace jobcard

@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "analysis/ending.hpp"
 #include "model/printable.hpp"
+#include "scheduler/squeue.hpp"
 #include "views/amounts.hpp"
+#include "views/members.hpp"
 
 namespace jobcard {
 namespace {
@@ -57,43 +61,49 @@ std::string with_sparkline(std::string line, const std::string& spark) {
   return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
 }
 
+std::string place_of(const JobSummary::Job& job) {
+  if (job.nodes == 1 && !job.node_list.empty()) return " on " + printable(job.node_list, 32);
+  if (!job.nodes) return "";
+  return " on " + format_quantity(as_figure(job.nodes), "node", "nodes") +
+         (job.cluster.empty() ? "" : " of " + printable(job.cluster, 20));
+}
+
 std::string heading(const JobSummary& summary, TextStyle style) {
-  const RunRecord& run = summary.measured.run;
+  const JobSummary::Job& job = summary.job;
   const std::string dot = style == TextStyle::rich ? " · " : " | ";
-  std::string outcome = summary.job.state;
-  if (run.exit_code > Reading(0)) outcome += fmt::format(" (exit {})", *run.exit_code);
-  if (summary.job.elapsed_s) {
-    if (summary.job.state == "COMPLETED") {
-      outcome += " in ";
-    } else {
-      outcome += summary.job.state == "RUNNING" ? " for " : " after ";
-    }
-    outcome += format_duration(summary.job.elapsed_s);
+  std::string outcome = printable(job.state, 16);
+  if (job.exit_code > Reading(0)) outcome += fmt::format(" (exit {})", *job.exit_code);
+  if (job.elapsed_s && !summary.family) {
+    const char* const unless_completed = is_unfinished(job.state) ? " for " : " after ";
+    outcome += (job.state == "COMPLETED" ? " in " : unless_completed) + format_duration(job.elapsed_s);
   }
-  std::string title = "Job " + (run.id.empty() ? "of unknown id" : printable(run.id, 24)) + dot;
+  std::string title = "Job " + (job.id.empty() ? "of unknown id" : printable(job.id, 24)) + dot;
   const std::size_t room = page_columns - std::min(columns_of(title + dot + outcome), page_columns - 4);
-  if (!summary.job.name.empty()) title += printable(summary.job.name, room) + dot;
+  const std::string name = job.mark.empty() ? job.name : "mark " + job.mark;
+  if (!name.empty()) title += printable(name, room) + dot;
   std::string text = bold(title + outcome, style) + "\n";
-  if (!run.start_unix_us) return text;
+  if (!job.start_unix_us) return text;
 
   constexpr const char* date_and_time = "%Y-%m-%d %H:%M:%S";
-  const std::string start = format_time(*run.start_unix_us, date_and_time);
+  const std::string start = format_time(*job.start_unix_us, date_and_time);
+  if (summary.family) return text + "From " + start + "\n";
   text += start;
-  if (run.end_us) {
-    const std::string end = format_time(*run.start_unix_us + *run.end_us, date_and_time);
+  if (job.elapsed_s && !is_unfinished(job.state) && job.mark.empty()) {
+    const std::string end =
+        format_time(*job.start_unix_us + std::llround(*job.elapsed_s * 1e6), date_and_time);
     constexpr std::size_t date_length = 11;
     text += " to " + (end.compare(0, date_length, start, 0, date_length) == 0
                           ? end.substr(std::min(date_length, end.size()))
                           : end);
   }
-  return text + " on " + printable(run.node, 32) + "\n";
+  return text + place_of(job) + "\n";
 }
 
 std::string cpu_lines(const JobSummary& summary, const Sparklines& lines, TextStyle style) {
   const JobSummary::Cpu& cpu = summary.cpu;
-  const Reading requested = summary.measured.run.requested_cpus;
+  const Reading requested = summary.requested.cpus;
   const Figure percent = requested ? summary.efficiency.cpu_percent : cpu.available_percent;
-  if (!percent) return label("CPU busy") + "unknown: no sample was recorded\n";
+  if (!percent) return wrapped(label("CPU busy"), "unknown: " + cpu.unknown_because);
   const Figure cpus = as_figure(requested ? requested : cpu.available);
   std::string text =
       with_sparkline(label("CPU busy") + meter(percent, style) + "of " +
@@ -106,31 +116,70 @@ std::string cpu_lines(const JobSummary& summary, const Sparklines& lines, TextSt
   return text;
 }
 
+std::string gpu_lines(const JobSummary& summary, TextStyle style) {
+  const Figure percent = summary.efficiency.gpu_percent;
+  const std::string gpus = summary.requested.gpus > Reading(0)
+                               ? format_quantity(as_figure(summary.requested.gpus), "GPU", "GPUs")
+                               : "its GPUs";
+  if (!percent)
+    return summary.requested.gpus > Reading(0)
+               ? label("GPU busy") + "unknown: Slurm has no figures for the " + gpus + "\n"
+               : "";
+  std::string text =
+      label("GPU busy") + meter(percent, style) + "of " + gpus + ", from " + summary.gpu.source + "\n";
+  if (summary.gpu.memory_peak_bytes)
+    text += label("GPU memory") + format_bytes(as_figure(summary.gpu.memory_peak_bytes)) + " at its peak\n";
+  return text;
+}
+
 std::string memory_line(const JobSummary& summary, const Sparklines& lines, TextStyle style) {
-  const Figure peak = as_figure(summary.measured.job.memory_peak_bytes);
-  if (!peak)
-    return label("Memory") +
-           (summary.cpu.used_s ? "unknown: too brief to sample\n" : "unknown: no sample was recorded\n");
-  const Figure requested = as_figure(summary.measured.run.requested_memory_bytes);
-  const std::string amount = requested ? meter(summary.efficiency.memory_percent, style) +
-                                             format_bytes(peak) + " of " + format_bytes(requested)
-                                       : format_bytes(peak) + " at its peak";
+  const Figure peak = as_figure(summary.memory.peak_bytes);
+  if (!peak) return wrapped(label("Memory"), "unknown: " + summary.memory.unknown_because);
+  const Figure requested = as_figure(summary.requested.memory_bytes);
+  const bool several_nodes = summary.job.nodes > Reading(1);
+  const std::string used = (summary.memory.at_least ? ">" : "") + format_bytes(peak);
+  const std::string amount = requested ? meter(summary.efficiency.memory_percent, style) + used + " of " +
+                                             format_bytes(requested) + (several_nodes ? " a node" : "")
+                                       : used + (several_nodes ? " on the fullest node" : " at its peak");
   return with_sparkline(label("Memory") + amount,
                         sparkline(lines.memory_bytes, std::max(peak, requested).value_or(1), style));
+}
+
+std::string cpu_time_line(const JobSummary& summary) {
+  const JobSummary::Cpu& cpu = summary.cpu;
+  if (!cpu.used_s) return "";
+  std::string text = format_duration(cpu.used_s);
+  if (cpu.user_s)
+    text += fmt::format(": {} user, {} system", format_duration(cpu.user_s), format_duration(cpu.system_s));
+  if (cpu.unused_core_hours >= Figure(0.1))
+    text += "; " + format_quantity(std::round(*cpu.unused_core_hours * 10) / 10, "core-hour", "core-hours") +
+            " unused";
+  return wrapped(label("CPU time"), text);
+}
+
+std::string sampled_line(const JobSummary& summary) {
+  const JobRecord& job = summary.measured.job;
+  if (summary.nodes.empty()) return "";
+  std::string text;
+  if (summary.job.nodes > Reading(1))
+    text = fmt::format("{} of {} nodes, ", summary.nodes.size(), *summary.job.nodes);
+  if (summary.job.ranks) text += format_quantity(as_figure(summary.job.ranks), "rank", "ranks") + ", ";
+  if (!job.processes_seen) return "";
+  text += format_quantity(as_figure(job.processes_seen), "process", "processes") + ", " +
+          format_quantity(as_figure(job.threads_seen), "thread", "threads");
+  if (job.wait_us) text += ", which waited " + format_duration(as_seconds(job.wait_us)) + " for a CPU";
+  return wrapped(label("Sampled"), text);
 }
 
 std::string fact_lines(const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
   const RunRecord& run = summary.measured.run;
-  std::string text;
-  if (summary.cpu.used_s) {
-    std::string times =
-        fmt::format("{}: {} user, {} system", format_duration(summary.cpu.used_s),
-                    format_duration(as_seconds(job.user_us)), format_duration(as_seconds(job.system_us)));
-    if (job.wait_us) times += "; " + format_duration(as_seconds(job.wait_us)) + " waiting for a CPU";
-    text += wrapped(label("CPU time"), times);
+  std::string text = cpu_time_line(summary);
+  if (summary.energy_joules) {
+    text += label("Energy") + fmt::format("{:.3g} kWh, from Slurm, for whole nodes\n",
+                                          static_cast<double>(*summary.energy_joules) / 3.6e6);
   }
-  if (const Reading cache = summary.measured.job_levels.maximum.cache_bytes) {
+  if (const Reading cache = summary.measured.job_levels.maximum.cache_bytes; cache >= Reading(mebibyte)) {
     text += wrapped(label("Page cache"), format_bytes(as_figure(cache)) + " more, which the kernel can drop");
   }
   if (job.read_bytes) {
@@ -138,21 +187,15 @@ std::string fact_lines(const JobSummary& summary) {
                                       format_bytes(as_figure(job.written_bytes)) + " written");
   }
   std::string limits;
-  if (run.memory_limit_bytes) limits = format_bytes(as_figure(run.memory_limit_bytes)) + " of memory";
+  if (run.memory_limit_bytes && run.memory_limit_bytes != summary.requested.memory_bytes)
+    limits = format_bytes(as_figure(run.memory_limit_bytes)) + " of memory";
   if (run.cpu_quota_millicpus) {
     limits += (limits.empty() ? "" : "; ") +
               format_quantity(static_cast<double>(*run.cpu_quota_millicpus) / 1000, "CPU", "CPUs");
     if (job.throttled_us) limits += ", throttled for " + format_duration(as_seconds(job.throttled_us));
   }
   if (!limits.empty()) text += wrapped(label("Limits"), limits);
-  if (job.processes_seen > Reading(0)) {
-    const std::string ranks =
-        summary.job.ranks ? format_quantity(as_figure(summary.job.ranks), "rank", "ranks") + ", " : "";
-    text += wrapped(label("Sampled"),
-                    ranks + format_quantity(as_figure(job.processes_seen), "process", "processes") + ", " +
-                        format_quantity(as_figure(job.threads_seen), "thread", "threads"));
-  }
-  return text;
+  return text + sampled_line(summary);
 }
 
 std::string notes(const JobSummary& summary) {
@@ -161,19 +204,21 @@ std::string notes(const JobSummary& summary) {
   std::string reasons;
   for (const std::string& reason : summary.job.partial_because)
     reasons += (reasons.empty() ? "" : "; ") + reason;
-  if (!reasons.empty()) text += wrapped("", "This card is partial: " + reasons + ".");
-  if (summary.oom_kills > Reading(0)) {
+  if (!reasons.empty()) text += wrapped("", "This card is partial: " + printable(reasons) + ".");
+  if (!summary.job.reason.empty()) {
+    const std::string_view words = explain_reason(summary.job.reason);
+    text += wrapped("", fmt::format("It waits ({}){}{}.", printable(summary.job.reason),
+                                    words.empty() ? "" : ": ", words));
+  }
+  if (summary.memory.oom_kills > Reading(0)) {
     const std::string bound = run.memory_limit_bytes
                                   ? "the limit of " + format_bytes(as_figure(run.memory_limit_bytes))
                                   : "the node had free";
     text += wrapped("", "The kernel killed " +
-                            format_quantity(as_figure(summary.oom_kills), "process", "processes") +
+                            format_quantity(as_figure(summary.memory.oom_kills), "process", "processes") +
                             " for memory: the job needed more than " + bound + ".");
   }
-  if (summary.measured.job.peak_method ==
-      static_cast<std::int64_t>(PeakMethod::sampled_with_tmpfs_estimate)) {
-    text += wrapped("", "Memory includes an estimate of the files that the job wrote to tmpfs.");
-  }
+  for (const std::string& note : summary.notes) text += wrapped("", printable(note));
   if (run.processes_left > Reading(0) && run.wrappers_lost == 0) {
     text += wrapped("", format_quantity(as_figure(run.processes_left), "process", "processes") +
                             " outlived the command; later use is not counted.");
@@ -181,28 +226,32 @@ std::string notes(const JobSummary& summary) {
   return text.empty() ? text : "\n" + text;
 }
 
-std::string own_cost(const JobSummary& summary) {
+std::string footer(const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
+  if (summary.nodes.empty() && !summary.cpu.source.empty())
+    return "\nFigures from " + summary.cpu.source + ".\n";
   if (!job.own_cpu_us) return "";
   const std::string share = summary.own_cpu_percent && *summary.own_cpu_percent < 10
                                 ? fmt::format(" ({:.2f}% of the job's)", *summary.own_cpu_percent)
                                 : "";
-  return "\n" + wrapped("", fmt::format("jobcard used {} of CPU time{} and {}.",
+  return "\n" + wrapped("", fmt::format("jobcard used {} of CPU time{} and {}{}.",
                                         format_duration(as_seconds(job.own_cpu_us)), share,
-                                        format_bytes(as_figure(job.own_memory_bytes))));
+                                        format_bytes(as_figure(job.own_memory_bytes)),
+                                        summary.nodes.size() > 1 ? " a node" : ""));
 }
 
 }  // namespace
 
 std::string card_text(const JobSummary& summary, TextStyle style) {
+  std::string text = heading(summary, style) + "\n";
+  if (summary.family) return text + family_text(summary) + cpu_time_line(summary) + notes(summary);
   const Sparklines lines = resample(summary);
-  std::string text =
-      heading(summary, style) + "\n" + cpu_lines(summary, lines, style) + memory_line(summary, lines, style);
+  text += cpu_lines(summary, lines, style) + gpu_lines(summary, style) + memory_line(summary, lines, style);
   if (summary.efficiency.time_percent) {
     text += label("Time") + meter(summary.efficiency.time_percent, style) + "of " +
-            format_duration(as_seconds(summary.measured.run.requested_time_us)) + "\n";
+            format_duration(summary.requested.time_s) + "\n";
   }
-  return text + fact_lines(summary) + notes(summary) + own_cost(summary);
+  return text + fact_lines(summary) + members_text(summary) + notes(summary) + footer(summary);
 }
 
 }  // namespace jobcard

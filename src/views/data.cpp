@@ -1,83 +1,303 @@
 #include "views/data.hpp"
 
-#include "model/cpu_set.hpp"
-#include "model/printable.hpp"
-#include "views/document.hpp"
+#include "analysis/ending.hpp"
+#include "analysis/groups.hpp"
+#include "analysis/nodes.hpp"
+#include "model/catalogue.hpp"
+#include "views/amounts.hpp"
+#include "views/tree_writer.hpp"
 
 namespace jobcard {
 namespace {
 
-std::string text_cell(std::string_view text) {
-  // A spreadsheet would run text that starts like a formula.
-  const std::string safe = printable(text);
-  const std::size_t first = safe.find_first_not_of(' ');
-  const bool formula =
-      first != std::string::npos && std::string_view("=+-@").find(safe[first]) != std::string_view::npos;
-  std::string cell = formula ? "\"'" : "\"";
-  for (const char letter : safe) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+using Shape = TreeWriter::Shape;
+
+Figure units(Reading thousandths) { return ratio(as_figure(thousandths), 1000); }
+
+template <class Record>
+void put_record(TreeWriter& out, const Record& record, const std::string& node) {
+  static const auto keys = [] {
+    std::vector<std::string> names;
+    for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
+      const char* const unless_bytes = metric.unit == Unit::microseconds ? "_s" : "";
+      names.push_back(std::string(metric.name) + (metric.unit == Unit::bytes ? "_bytes" : unless_bytes));
+    }
+    return names;
+  }();
+  out.put("node", node);
+  auto key = keys.begin();
+  for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
+    switch (metric.unit) {
+      case Unit::number:
+      case Unit::bytes:
+        out.put(*key, record.*metric.number);
+        break;
+      case Unit::microseconds:
+        out.put(*key, as_seconds(record.*metric.number));
+        break;
+      case Unit::thousandths:
+        out.put(*key, units(record.*metric.number));
+        break;
+      case Unit::text:
+        out.put(*key, record.*metric.text);
+        break;
+      case Unit::cpu_list:
+        out.put_cpus(*key, record.*metric.text);
+        break;
+    }
+    ++key;
+  }
+  if constexpr (std::is_same_v<Record, ThreadRecord>) out.put("role", role_of(record));
 }
 
-std::string cell(const Document& value) {
-  if (value.is_null()) return "";
-  if (value.is_string()) return text_cell(value.get_ref<const std::string&>());
-  if (value.is_array()) return text_cell(format_ranges(value.get<std::vector<int>>()));
-  return dump(value);
+template <class Record>
+void put_of_all_nodes(TreeWriter& out, std::string_view key, const JobSummary& summary,
+                      std::vector<Record> Snapshot::*list) {
+  out.list(key, [&] {
+    for (const Snapshot& node : summary.nodes) {
+      for (const Record& record : node.*list) out.object("", [&] { put_record(out, record, node.run.node); });
+    }
+  });
 }
 
-std::string header_line(const Document& row) {
-  std::string line;
-  for (const auto& item : row.items()) line += item.key() + ',';
-  line.back() = '\n';
-  return line;
+void put_texts(TreeWriter& out, std::string_view key, const std::vector<std::string>& texts) {
+  out.list(key, [&] {
+    for (const std::string& text : texts) out.put("", text);
+  });
 }
 
-std::string row_line(const Document& row) {
-  std::string line;
-  for (const Document& value : row) line += cell(value) + ',';
-  line.back() = '\n';
-  return line;
+void put_unknowns(TreeWriter& out, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) out.put_unknown(key);
+}
+
+void put_mean_and_max(TreeWriter& out, std::string_view key, Figure mean, Figure max) {
+  out.object(key, [&] {
+    out.put("mean", mean);
+    out.put("max", max);
+  });
+}
+
+void put_job(TreeWriter& out, const JobSummary& summary) {
+  const JobSummary::Job& job = summary.job;
+  out.put("id", job.id);
+  out.put("name", job.name);
+  out.put("mark", job.mark);
+  out.put("user", job.user);
+  out.put("cluster", job.cluster);
+  out.put("state", job.state);
+  out.put("reason", job.reason);
+  out.put("exit_code", job.exit_code);
+  out.put("signal", job.signal ? signal_name(*job.signal) : "");
+  out.put("start", job.start_unix_us ? format_time(*job.start_unix_us, "%Y-%m-%dT%H:%M:%SZ", true) : "");
+  out.put("elapsed_s", job.elapsed_s);
+  out.put("nodes", job.nodes);
+  out.put("nodes_recorded", Reading(std::ssize(summary.nodes)));
+  out.put("node_list", job.node_list);
+  out.put("ranks", job.ranks);
+  out.put("processes_sampled", summary.measured.job.processes_seen);
+  out.put("threads_sampled", summary.measured.job.threads_seen);
+  out.put("processes_left", summary.measured.run.processes_left);
+  out.put("rows_dropped", summary.measured.run.rows_dropped);
+  out.put_flag("partial", !job.partial_because.empty());
+  put_texts(out, "partial_because", job.partial_because);
+}
+
+void put_efficiency(TreeWriter& out, const JobSummary::Efficiency& efficiency) {
+  out.put("cpu_percent", efficiency.cpu_percent);
+  out.put("memory_percent", efficiency.memory_percent);
+  out.put("time_percent", efficiency.time_percent);
+  out.put("gpu_percent", efficiency.gpu_percent);
+}
+
+void put_cpu(TreeWriter& out, const JobSummary& summary) {
+  const JobSummary::Cpu& cpu = summary.cpu;
+  out.put("used_s", cpu.used_s);
+  out.put("user_s", cpu.user_s);
+  out.put("system_s", cpu.system_s);
+  out.put("sampled_wait_s", as_seconds(summary.measured.job.wait_us));
+  out.put("mean_cpus", cpu.mean_cpus);
+  out.put("unused_core_hours", cpu.unused_core_hours);
+  out.put("available_cpus", cpu.available);
+  out.put("available_percent", cpu.available_percent);
+  out.put("cores", cpu.cores);
+  out.put("core_percent", cpu.core_percent);
+  out.put("quota_cpus", units(summary.measured.run.cpu_quota_millicpus));
+  out.put("throttled_s", as_seconds(summary.measured.job.throttled_us));
+  out.put("source", cpu.source);
+}
+
+void put_memory(TreeWriter& out, const JobSummary& summary) {
+  const Snapshot& measured = summary.measured;
+  out.put("peak_bytes", summary.memory.peak_bytes);
+  if (summary.memory.peak_bytes) {
+    out.put_flag("peak_is_lower_bound", summary.memory.at_least);
+  } else {
+    out.put_unknown("peak_is_lower_bound");
+  }
+  out.put("mean_bytes", measured.job_levels.mean.memory_bytes);
+  out.put("page_cache_bytes", measured.job_levels.maximum.cache_bytes);
+  out.put("mapped_file_bytes", measured.job_levels.maximum.mapped_file_bytes);
+  out.put("limit_bytes", measured.run.memory_limit_bytes);
+  out.put("oom_kills", summary.memory.oom_kills);
+  out.put("minor_faults", measured.job.minor_faults);
+  out.put("major_faults", measured.job.major_faults);
+  out.put("source", summary.memory.source);
+  out.put("peak_method", summary.memory.method);
+}
+
+void put_io(TreeWriter& out, const JobRecord& job) {
+  out.put("read_bytes", job.read_bytes);
+  out.put("written_bytes", job.written_bytes);
+  out.put("read_calls", job.read_calls);
+  out.put("write_calls", job.write_calls);
+  out.put("storage_read_bytes", job.storage_read_bytes);
+  out.put("storage_written_bytes", job.storage_written_bytes);
+}
+
+void put_node(TreeWriter& out, const Snapshot& measured) {
+  const NodeRecord& node = measured.node;
+  const Spread<NodeRecord>& levels = measured.node_levels;
+  out.put("node", measured.run.node);
+  out.put("cpus", measured.run.requested_cpus);
+  out.put("cpu_s", as_seconds(measured.job.cpu_us));
+  out.put("cpu_percent", busy_percent(measured));
+  out.put("memory_peak_bytes", measured.job.memory_peak_bytes);
+  out.put("memory_total_bytes", node.memory_total_bytes);
+  put_mean_and_max(out, "memory_used_bytes", as_figure(levels.mean.memory_used_bytes),
+                   as_figure(levels.maximum.memory_used_bytes));
+  put_mean_and_max(out, "load", units(levels.mean.load_thousandths), units(levels.maximum.load_thousandths));
+  out.put("cpu_pressure_s", as_seconds(node.cpu_pressure_us));
+  out.put("memory_pressure_s", as_seconds(node.memory_pressure_us));
+  out.put("io_pressure_s", as_seconds(node.io_pressure_us));
+  out.put("received_bytes", node.received_bytes);
+  out.put("sent_bytes", node.sent_bytes);
+}
+
+void put_members(TreeWriter& out, std::string_view key, const std::vector<JobSummary::Member>& members) {
+  out.rows(key, members, [&](const JobSummary::Member& member) {
+    out.put("id", member.id);
+    out.put("name", member.name);
+    out.put("state", member.state);
+    out.put("elapsed_s", member.elapsed_s);
+    out.put("cpus", member.cpus);
+    out.put("cpu_s", member.cpu_s);
+    out.put("memory_peak_bytes", member.memory_peak_bytes);
+    put_efficiency(out, member.efficiency);
+  });
+}
+
+void put_array(TreeWriter& out, const JobSummary::Family& family) {
+  out.rows("states", family.tasks_by_state, [&](const auto& entry) {
+    out.put("state", entry.first);
+    out.put("tasks", Reading(entry.second));
+  });
+  const auto ranges = {std::pair{"elapsed_s", family.elapsed_s},
+                       {"cpu_percent", family.cpu_percent},
+                       {"memory_percent", family.memory_percent},
+                       {"time_percent", family.time_percent}};
+  out.rows("ranges", std::span(ranges).first(family.members.empty() ? 0 : ranges.size()),
+           [&](const auto& entry) {
+             out.put("figure", std::string(entry.first));
+             out.put("min", entry.second.minimum);
+             out.put("median", entry.second.median);
+             out.put("max", entry.second.maximum);
+           });
+  out.rows("outliers", family.outliers, [&](const auto& entry) {
+    out.put("id", entry.first);
+    out.put("why", entry.second);
+  });
+}
+
+void put_sections(TreeWriter& out, const JobSummary& summary) {
+  out.object("job", [&] { put_job(out, summary); });
+  out.object("requested", [&] {
+    out.put("cpus", summary.requested.cpus);
+    out.put("gpus", summary.requested.gpus);
+    out.put("memory_bytes", summary.requested.memory_bytes);
+    out.put("time_s", summary.requested.time_s);
+  });
+  out.object("efficiency", [&] { put_efficiency(out, summary.efficiency); });
+  out.object("cpu", [&] { put_cpu(out, summary); });
+  out.object("memory", [&] { put_memory(out, summary); });
+  out.object("io", [&] { put_io(out, summary.measured.job); });
+  out.object("gpu", [&] {
+    out.put("memory_peak_bytes", summary.gpu.memory_peak_bytes);
+    out.put("power_w", summary.gpu.power_w);
+    out.put("source", summary.gpu.source);
+  });
+  out.object("energy", [&] {
+    out.put("joules", summary.energy_joules);
+    out.put("source", std::string(summary.energy_joules ? "Slurm" : ""));
+  });
+  out.object("mpi", [&] {
+    put_unknowns(out, {"percent", "load_balance"});
+    for (const char* key : {"ranks", "functions"}) out.list(key, [] {});
+  });
+  out.object("suggested", [&] { put_unknowns(out, {"cpus", "gpus", "memory_bytes", "time_s"}); });
+  out.object("overhead", [&] {
+    out.put("cpu_s", as_seconds(summary.measured.job.own_cpu_us));
+    out.put("cpu_percent", summary.own_cpu_percent);
+    out.put("memory_bytes", summary.measured.job.own_memory_bytes);
+    out.put("interval_s", as_seconds(summary.measured.run.interval_us));
+  });
+}
+
+void put_lists(TreeWriter& out, const JobSummary& summary) {
+  static const JobSummary::Family no_family;
+  const JobSummary::Family& family = summary.family ? *summary.family : no_family;
+  put_texts(out, "notes", summary.notes);
+  for (const char* key : {"findings", "regions"}) out.list(key, [] {});
+  out.rows("gpus", summary.gpu.devices, [&](const CommentedGpu& gpu) {
+    out.put("node", gpu.node);
+    out.put("index", gpu.index);
+    put_mean_and_max(out, "utilization_percent", gpu.mean_percent, {});
+    put_mean_and_max(out, "memory_percent", {}, gpu.memory_max_percent);
+    for (const char* key : {"temperature_c", "power_w"}) put_mean_and_max(out, key, {}, {});
+  });
+  put_members(out, "steps", summary.steps);
+  put_members(out, "marks", summary.marks);
+  put_members(out, "attempts", summary.attempts);
+  put_members(out, "members", family.members);
+  out.object("spread", [&] { put_array(out, family); });
+  put_of_all_nodes(out, "not_measured", summary, &Snapshot::gaps);
+  out.rows("nodes", summary.nodes, [&](const Snapshot& node) { put_node(out, node); });
+  out.rows("timeline", summary.timeline, [&](const JobSummary::Stretch& stretch) {
+    out.put("end_s", Figure(stretch.end_s));
+    out.put("busy_cpus", stretch.busy_cpus);
+    out.put("memory_peak_bytes", stretch.memory_peak_bytes);
+  });
+  put_of_all_nodes(out, "hardware_threads", summary, &Snapshot::cpus);
+  put_of_all_nodes(out, "processes", summary, &Snapshot::processes);
+  put_of_all_nodes(out, "threads", summary, &Snapshot::threads);
+}
+
+std::string write_summary(const JobSummary& summary, Shape shape) {
+  TreeWriter out(shape);
+  out.put("schema", Reading(1));
+  put_sections(out, summary);
+  put_lists(out, summary);
+  return out.finish();
+}
+
+std::string thread_line(const ThreadRecord& thread, const std::string& node, Shape shape) {
+  TreeWriter out(shape);
+  put_record(out, thread, node);
+  return out.finish();
 }
 
 }  // namespace
 
-std::string summary_json(const JobSummary& summary) {
-  // Sections are indented and each row of a list takes one line, which suits both eyes and grep.
-  const Document document = summary_document(summary);
-  std::string text = "{";
-  for (const auto& section : document.items()) {
-    const Document& content = section.value();
-    text += (text.size() > 1 ? ",\n  \"" : "\n  \"") + section.key() + "\": ";
-    if (!content.is_structured() || content.empty()) {
-      text += dump(content);
-      continue;
-    }
-    char opening = content.is_array() ? '[' : '{';
-    for (const auto& item : content.items()) {
-      text += std::exchange(opening, ',');
-      text += (content.is_array() ? "\n    " : "\n    \"" + item.key() + "\": ") + dump(item.value());
-    }
-    text += content.is_array() ? "\n  ]" : "\n  }";
-  }
-  return text + "\n}\n";
-}
-
-std::string summary_csv(const JobSummary& summary) {
-  const Document document = summary_document(summary);
-  Document row;
-  for (const auto& section : document.items()) {
-    if (!section.value().is_object()) continue;
-    for (const auto& item : section.value().items()) {
-      if (!item.value().is_structured()) row[section.key() + "." + item.key()] = item.value();
-    }
-  }
-  return header_line(row) + row_line(row);
-}
+std::string summary_json(const JobSummary& summary) { return write_summary(summary, Shape::json); }
+std::string summary_json_line(const JobSummary& summary) { return write_summary(summary, Shape::json_line); }
+std::string summary_csv_header() { return write_summary({}, Shape::csv_header); }
+std::string summary_csv_row(const JobSummary& summary) { return write_summary(summary, Shape::csv_row); }
 
 std::string threads_csv(const JobSummary& summary) {
-  std::string text = header_line(thread_document({}, ""));
-  for (const ThreadRecord& thread : summary.measured.threads)
-    text += row_line(thread_document(thread, summary.measured.run.node));
+  std::string text = thread_line({}, "", Shape::csv_header);
+  for (const Snapshot& node : summary.nodes) {
+    for (const ThreadRecord& thread : node.threads)
+      text += thread_line(thread, node.run.node, Shape::csv_row);
+  }
   return text;
 }
 

@@ -6,17 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 #include "model/printable.hpp"
+#include "os/environment.hpp"
 
 namespace jobcard {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 /// Which of `steps` + 1 levels a share from 0 to 1 is nearest to.
 std::size_t level_of(double share, std::size_t steps) {
@@ -84,27 +79,45 @@ TextTable::TextTable(std::vector<std::string> headings) {
   rows_.push_back(std::move(headings));
 }
 
-std::string TextTable::text() const {
+std::vector<std::size_t> TextTable::widths() const {
   std::vector<std::size_t> widths(left_aligned_.size() - 1);
   for (const auto& row : rows_) {
     for (std::size_t column = 0; column + 1 < row.size(); ++column) {
       widths[column] = std::max(widths[column], columns_of(row[column]));
     }
   }
+  return widths;
+}
+
+std::string TextTable::all_but_last(const std::vector<std::string>& row,
+                                    const std::vector<std::size_t>& widths, std::string_view gap) const {
+  std::string line;
+  for (std::size_t column = 0; column + 1 < row.size(); ++column) {
+    const std::string padding(widths[column] - columns_of(row[column]), ' ');
+    line += left_aligned_[column] ? row[column] + padding : padding + row[column];
+    line += gap;
+  }
+  return line;
+}
+
+std::string TextTable::lines() const {
+  const std::vector<std::size_t> column_widths = widths();
+  std::string result;
+  for (const auto& row : rows_) result += all_but_last(row, column_widths, " ") + row.back() + "\n";
+  return result;
+}
+
+std::string TextTable::text() const {
+  const std::vector<std::size_t> column_widths = widths();
   // Columns stand two apart if that leaves the last some room.
   constexpr std::size_t last_column_room = 12;
   std::size_t roomy_columns = 2 + last_column_room;
-  for (const std::size_t width : widths) roomy_columns += width + 2;
+  for (const std::size_t width : column_widths) roomy_columns += width + 2;
   const std::string gap = roomy_columns <= page_columns ? "  " : " ";
 
   std::string result;
   for (const auto& row : rows_) {
-    std::string line = "  ";
-    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
-      const std::string padding(widths[column] - columns_of(row[column]), ' ');
-      line += left_aligned_[column] ? row[column] + padding : padding + row[column];
-      line += gap;
-    }
+    std::string line = "  " + all_but_last(row, column_widths, gap);
     const std::size_t used = columns_of(line);
     if (used + columns_of(row.back()) > page_columns && used + 2 * last_column_room > page_columns) {
       result += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";

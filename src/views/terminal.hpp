@@ -36,8 +36,14 @@ class TextTable {
   /// A line across the table, which does not affect its columns.
   void add_caption(std::string caption) { rows_.push_back({std::move(caption)}); }
   [[nodiscard]] std::string text() const;
+  /// Each row on one line, however long, and without a margin.
+  [[nodiscard]] std::string lines() const;
 
  private:
+  [[nodiscard]] std::vector<std::size_t> widths() const;
+  [[nodiscard]] std::string all_but_last(const std::vector<std::string>& row,
+                                         const std::vector<std::size_t>& widths, std::string_view gap) const;
+
   std::vector<bool> left_aligned_;
   std::vector<std::vector<std::string>> rows_;
 };

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/groups.hpp"
+#include "analysis/nodes.hpp"
 #include "model/printable.hpp"
 #include "views/amounts.hpp"
 #include "views/card.hpp"
@@ -38,7 +39,8 @@ std::string caption(const ProcessGroup& process) {
   const std::string which = one ? "process " + number(process.members.front()->pid)
                                 : std::to_string(process.members.size()) + " processes";
   const std::string ranks = process.ranks.empty() ? "" : (one ? ", rank " : ", ranks ") + process.ranks;
-  return printable(process.name, name_columns) + ": " + which + ranks;
+  return printable(process.name, name_columns) + ": " + which + ranks +
+         (process.node.empty() ? "" : ", on " + printable(process.node, 32));
 }
 
 std::string thread_table(const std::vector<ProcessGroup>& groups) {
@@ -59,9 +61,9 @@ std::string thread_table(const std::vector<ProcessGroup>& groups) {
   return table.text();
 }
 
-std::string cpu_table(const Snapshot& measured) {
+std::string cpu_table(std::span<const Snapshot> nodes) {
   TextTable table({"USER", "SYS", "IDLE", "NUMA", "<CORE", "<CPU"});
-  for (const CpuGroup& group : group_cpus(measured)) {
+  for (const CpuGroup& group : group_cpus(nodes)) {
     table.add_row({format_percent(group.user_percent), format_percent(group.system_percent),
                    format_percent(group.idle_percent), number(group.numa_node),
                    printable(or_dash(group.cores), 20), or_dash(group.cpus)});
@@ -76,7 +78,8 @@ std::string node_lines(const Snapshot& measured) {
                                                 : std::nullopt);
   };
   const auto stalled = [&](Reading time_us) {
-    return format_percent(percent_of(as_figure(time_us), as_figure(node.time_us)));
+    return format_percent(percent_of(
+        as_figure(time_us), as_figure(node.time_us.value_or(0) - measured.run.joined_us.value_or(0))));
   };
   const auto bytes = [](Reading amount) { return format_bytes(as_figure(amount)); };
   const auto line = [](std::string_view name, bool known, const std::string& text) {
@@ -97,35 +100,66 @@ std::string node_lines(const Snapshot& measured) {
   return text;
 }
 
+std::string section(const std::string& title, const std::string& scope, TextStyle style) {
+  return "\n" + bold(title, style) + scope + "\n";
+}
+
+std::string hardware_sections(const JobSummary& summary, TextStyle style) {
+  constexpr std::size_t most_nodes_apart = 4;
+  const std::string scope = " (the job's CPUs, whoever used them)";
+  if (summary.nodes.size() > most_nodes_apart)
+    return section("Hardware threads of all nodes", scope, style) + cpu_table(summary.nodes);
+  std::string text;
+  for (const Snapshot& node : summary.nodes) {
+    const std::string where = summary.nodes.size() > 1 ? " of " + printable(node.run.node, 20) : "";
+    if (!node.cpus.empty()) text += section("Hardware threads" + where, scope, style) + cpu_table({&node, 1});
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string threads_text(const JobSummary& summary, TextStyle style) {
-  const Snapshot& measured = summary.measured;
-  const std::vector<ProcessGroup> groups = group_processes(measured);
-  const auto section = [&](const std::string& title, const std::string& scope) {
-    return "\n" + bold(title, style) + scope + "\n";
-  };
+  const std::vector<ProcessGroup> groups = group_processes(summary.nodes);
+  if (summary.nodes.empty()) return "\nThreads are known only for one job that jobcard recorded.\n";
   std::string text;
   if (groups.empty()) {
     text += "\nNo process or thread was recorded.\n";
   } else {
-    text += section("Processes", " (8x: eight alike; READ and WRITTEN include reaped children)") +
+    text += section("Processes", " (READ and WRITTEN include children that were waited for)", style) +
             process_table(groups);
-    text += section("Threads", " (WAIT: for a CPU; NVCTX, CTX: forced and voluntary switches)") +
+    text += section("Threads", " (WAIT: for a CPU; NVCTX, CTX: forced and voluntary switches)", style) +
             thread_table(groups);
   }
-  if (measured.run.rows_dropped > Reading(0)) {
-    text += wrapped("  ", number(measured.run.rows_dropped) +
+  if (const Figure rest_s = unlisted_cpu_s(summary)) {
+    text += wrapped("  ", format_duration(rest_s) +
+                              " of CPU time is in no row: threads used it and ended between two samples.");
+  }
+  if (const Reading dropped = summary.measured.run.rows_dropped; dropped > Reading(0)) {
+    text += wrapped("  ", number(dropped) +
                               " more processes and threads count in the totals, but were left out to keep "
                               "the recording small.");
   }
-  if (!measured.cpus.empty())
-    text += section("Hardware threads", " (the job's CPUs, whoever used them)") + cpu_table(measured);
-  text += section("Node", " (other jobs included)") + node_lines(measured);
-  if (!measured.gaps.empty()) text += section("Not measured", "");
-  for (const GapRecord& gap : measured.gaps)
+  text += hardware_sections(summary, style);
+  const Snapshot& first = summary.nodes.front();
+  if (summary.nodes.size() == 1) text += section("Node", " (other jobs included)", style) + node_lines(first);
+  if (!first.gaps.empty()) text += section("Not measured", "", style);
+  for (const GapRecord& gap : first.gaps)
     text += wrapped("  " + printable(gap.source, 20) + ": ", printable(gap.cause));
   return text;
+}
+
+std::string nodes_text(const JobSummary& summary, TextStyle style) {
+  if (summary.nodes.empty()) return "\nNodes are known only for one job that jobcard recorded.\n";
+  TextTable table({"<NODE", "CPUS", "BUSY", "MEMORY", "READ", "WRITTEN", "RECEIVED", "<SENT"});
+  for (const Snapshot& node : summary.nodes) {
+    const auto bytes = [](Reading amount) { return format_bytes(as_figure(amount)); };
+    table.add_row({printable(node.run.node, 14), number(node.run.requested_cpus),
+                   format_percent(busy_percent(node)), bytes(node.job.memory_peak_bytes),
+                   bytes(node.job.read_bytes), bytes(node.job.written_bytes), bytes(node.node.received_bytes),
+                   bytes(node.node.sent_bytes)});
+  }
+  return section("Nodes", " (RECEIVED and SENT include other jobs)", style) + table.text();
 }
 
 }  // namespace jobcard

@@ -19,10 +19,10 @@ constexpr std::int64_t answer_patience_us = storage_patience_us + 2 * second_us;
 [[noreturn]] void become_collector(const CollectorPlan& plan, Descriptor wrapper, Descriptor listener) {
   // A session of its own keeps it from the terminal and from a launcher's signals to the group.
   ::setsid();
-  ::prctl(PR_SET_NAME, "jobcard-collect");
+  ::prctl(PR_SET_NAME, collector_name);
   let_go_of_all_but({wrapper.get(), listener.get()});
   try {
-    run_collector(plan, std::move(wrapper), std::move(listener));
+    collect_for_wrappers(plan, std::move(wrapper), std::move(listener));
   } catch (const std::exception&) {
     ::_exit(1);  // The wrapper will say that we are gone; an abort would leave a core file.
   }
@@ -30,8 +30,8 @@ constexpr std::int64_t answer_patience_us = storage_patience_us + 2 * second_us;
 
 }  // namespace
 
-CollectorLink::CollectorLink(const CollectorPlan& plan, const std::string& election_name, bool warns)
-    : warns_(warns) {
+void CollectorLink::join_or_start(const CollectorPlan& plan, const std::string& election_name, bool warns) {
+  warns_ = warns;
   Descriptor listener;
   // Between the winner's bind and its listen, the name can be neither taken nor reached.
   for (int attempt = 0; !election_name.empty() && attempt < 200; ++attempt) {

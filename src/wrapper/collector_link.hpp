@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "collector/collector.hpp"
+#include "collector/for_wrappers.hpp"
 #include "collector/protocol.hpp"
 
 namespace jobcard {
@@ -14,7 +14,7 @@ class CollectorLink {
  public:
   /// Joins the collector that listens on `election_name`, or starts it. An empty name means one of
   /// our own. `warns` is for the one wrapper of a run that speaks when the collector is lost.
-  CollectorLink(const CollectorPlan& plan, const std::string& election_name, bool warns);
+  void join_or_start(const CollectorPlan& plan, const std::string& election_name, bool warns);
 
   /// -1 once the collector has gone.
   [[nodiscard]] int descriptor() const { return socket_.get(); }
@@ -35,6 +35,7 @@ class CollectorLink {
   /// The file that a lost collector left, if this wrapper is to print what there is of it.
   [[nodiscard]] std::optional<std::string> remains() const;
   [[nodiscard]] bool saved() const { return saved_; }
+  [[nodiscard]] std::string folder() const { return path_.substr(0, path_.rfind('/')); }
 
  private:
   void start_collector(const CollectorPlan& plan, Descriptor listener);
@@ -45,7 +46,7 @@ class CollectorLink {
   std::string path_;
   std::string card_;
   Reply last_reply_ = Reply::welcome;
-  bool warns_;
+  bool warns_ = false;
   bool lost_ = false;
   bool saved_ = true;
 };

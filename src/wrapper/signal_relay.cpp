@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sources/system_root.hpp"
+#include "sources/task_files.hpp"
 #include "wrapper/command.hpp"
 
 namespace jobcard {
@@ -21,6 +23,12 @@ bool is_pending(int signal) {
 }
 
 bool leads_process_group() { return ::getpgrp() == ::getpid(); }
+
+bool has_stopped_child(pid_t parent) {
+  const auto children =
+      parse_pids(read_once(SystemRoot(), thread_path(parent, parent, "children")).value_or(""));
+  return std::any_of(children.begin(), children.end(), is_stopped);
+}
 
 }  // namespace
 
@@ -56,6 +64,9 @@ void SignalRelay::relay(const signalfd_siginfo& info) {
   if (witnessed) {
     // In our place the command would have led the group already, and could not have left it.
     if (leads_process_group() && ::getpgid(command_) == command_) ::kill(-command_, signal);
+  } else if (static_cast<pid_t>(info.ssi_pid) == command_) {
+    // It meant its parent, in whose place we stand.
+    if (!merged && ::getppid() > 1) ::kill(::getppid(), signal);
   } else if (info.ssi_code == SI_QUEUE) {
     ::sigqueue(command_, signal, sigval{.sival_int = info.ssi_int});
   } else if (!merged) {
@@ -73,8 +84,9 @@ bool SignalRelay::lend_terminal() {
 
 int SignalRelay::watch_terminal() {
   constexpr int longest_period_ms = 1000;
-  if (!terminal_ || in_pipeline_) return -1;
-  lend_terminal();
+  if (!terminal_) return -1;
+  // The rest of a pipeline loses the terminal by this, so there it takes a sign of need.
+  if (!in_pipeline_ || (::getpgid(command_) == command_ && has_stopped_child(command_))) lend_terminal();
   watch_period_ms_ = std::min(2 * watch_period_ms_, longest_period_ms);
   return watch_period_ms_;
 }

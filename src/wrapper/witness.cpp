@@ -25,11 +25,6 @@ struct Question {
   bool answer;
 };
 
-bool is_stopped(pid_t pid) {
-  const auto stat = parse_stat(read_once(SystemRoot(), process_path(pid, "stat")).value_or(""));
-  return stat && stat->state == 'T';
-}
-
 bool take_signal_from(int signal, pid_t sender) {
   sigset_t only;
   sigemptyset(&only);
@@ -40,8 +35,7 @@ bool take_signal_from(int signal, pid_t sender) {
 }
 
 [[noreturn]] void bear_witness(const Descriptor& socket, pid_t wrapper, pid_t command) {
-  // Not named after us, or `pkill jobcard` would look like a signal to everyone.
-  ::prctl(PR_SET_NAME, "signal-witness");
+  ::prctl(PR_SET_NAME, witness_name);
   let_go_of_all_but({socket.get()});
   bool wrapper_is_stopping = false;
   for (;;) {
@@ -64,6 +58,11 @@ bool take_signal_from(int signal, pid_t sender) {
 }
 
 }  // namespace
+
+bool is_stopped(pid_t pid) {
+  const auto stat = parse_stat(read_once(SystemRoot(), process_path(pid, "stat")).value_or(""));
+  return stat && stat->state == 'T';
+}
 
 Witness::Witness(pid_t command) {
   SocketPair ends = local_socket_pair();

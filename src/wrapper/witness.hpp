@@ -6,6 +6,8 @@
 
 namespace jobcard {
 
+bool is_stopped(pid_t pid);
+
 /// A sleeping process beside the command, in the same process group and cgroup. Nobody signals it by
 /// name, so a signal that reaches it was sent to everyone, and the command has it already.
 class Witness {

@@ -4,12 +4,12 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 
 #include "os/clock.hpp"
+#include "os/environment.hpp"
 #include "recording/store.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/collector_link.hpp"
@@ -29,7 +29,8 @@ bool is_pipe(int descriptor) {
 /// Files stay open, because closing one drops the POSIX locks that we may have inherited on it.
 void let_go_of_inherited_pipes() {
   for (const int descriptor : numbered_entries("/proc/self/fd")) {
-    if (descriptor != STDERR_FILENO && is_pipe(descriptor)) let_go_of(descriptor);
+    const bool inherited = ::fcntl(descriptor, F_GETFD) == 0;
+    if (inherited && descriptor != STDERR_FILENO && is_pipe(descriptor)) let_go_of(descriptor);
   }
 }
 
@@ -61,6 +62,7 @@ Position find_position(CollectorPlan& plan) {
   plan.launcher = launcher.pid;
   plan.ranks_on_node = *launch->ranks_on_node;
   plan.run.ranks_launched = launch->ranks;
+  if (!plan.run.nodes) plan.run.nodes = (*launch->ranks + plan.ranks_on_node - 1) / plan.ranks_on_node;
   return {launch->rank, std::string(protocol_name) + "/launch/" + std::to_string(launcher.pid) + "/" +
                             std::to_string(launcher.start_since_boot_us)};
 }
@@ -69,14 +71,15 @@ CollectorPlan plan_collector(const WrapperPlan& plan, std::int64_t start_monoton
   CollectorPlan collector{plan.run, "", plan.hardware_root, start_monotonic_us};
   RunRecord& run = collector.run;
   const std::string_view command = plan.arguments[0];
-  utsname system{};
-  ::uname(&system);
+
   run.start_unix_us = unix_time_us() - (monotonic_us() - start_monotonic_us);
   run.id = make_run_id(*run.start_unix_us);
   run.name = command.substr(command.rfind('/') + 1);
-  run.node = system.nodename;
+  run.node = host_name();
+  const std::string folder =
+      plan.output.empty() ? plan.store + "/" + (run.job_id.empty() ? run.id : run.job_id) : plan.output;
   collector.recording_path =
-      recording_path(plan.output.empty() ? plan.store + "/" + run.id : plan.output, run.id, run.node);
+      recording_path(folder, run.step.empty() ? run.id : run.id + "." + step_tag(run.step), run.node);
   return collector;
 }
 
@@ -85,7 +88,7 @@ class Supervisor {
   Supervisor(WrapperState& state, SignalRelay& relay, CollectorLink& link)
       : state_(state), relay_(relay), link_(link) {}
 
-  void wait_for_command() {
+  void wait_for_command(const WrapperPlan& plan) {
     while (!collect_children()) {
       std::array<pollfd, 2> watched{{{relay_.descriptor(), POLLIN, 0}, {link_.descriptor(), POLLIN, 0}}};
       ::poll(watched.data(), watched.size(), relay_.descriptor() < 0 ? 100 : relay_.watch_terminal());
@@ -95,6 +98,7 @@ class Supervisor {
     state_.end_monotonic_us = monotonic_us();
     state_.phase = WrapperState::Phase::exited;
     link_.show_zombie(state_);
+    if (plan.tell_other_collector) plan.tell_other_collector(state_.command);
     state_.wait_status = reap_into(state_.reaped, state_.command);
     state_.phase = WrapperState::Phase::reaped;
     collect_children();
@@ -159,18 +163,19 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
 
   SignalRelay relay(command.pid, in_pipeline);
   CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);
-  const Position position = find_position(collector);
+  const Position position = plan.tell_other_collector ? Position{} : find_position(collector);
   state.rank = position.rank;
-  CollectorLink link(collector, position.election_name, position.rank == 0);
+  CollectorLink link;
+  if (!plan.tell_other_collector) link.join_or_start(collector, position.election_name, position.rank == 0);
   bystanders.insert(bystanders.begin(), {relay.witness().pid(), link.child()});
   std::copy_n(bystanders.begin(), std::min(bystanders.size(), state.bystanders.size()),
               state.bystanders.begin());
   state.own_cpu_us = wrapper_cpu_us();
   link.send(state);
 
-  Supervisor(state, relay, link).wait_for_command();
+  Supervisor(state, relay, link).wait_for_command(plan);
   link.finish(state);
-  return {state.wait_status, link.card(), link.remains(), link.saved()};
+  return {state.wait_status, link.card(), link.remains(), link.saved(), link.folder()};
 }
 
 }  // namespace jobcard

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -9,10 +12,12 @@ namespace jobcard {
 
 struct WrapperPlan {
   char* const* arguments = nullptr;  ///< The command, ended by a null pointer.
-  RunRecord run;                     ///< The interval and the request; the wrapper adds the rest.
-  std::string store;
-  std::string output;  ///< A folder, instead of one in `store`.
-  std::string hardware_root;
+  RunRecord run{};                   ///< The interval and the request; the wrapper adds the rest.
+  std::string store{};
+  std::string output{};  ///< A folder, instead of one in `store`.
+  std::string hardware_root{};
+  /// If set, the job has a collector already. This is called while the command is a zombie.
+  std::function<void(pid_t command)> tell_other_collector{};
 };
 
 struct WrapperOutcome {
@@ -20,6 +25,7 @@ struct WrapperOutcome {
   std::string card;                    ///< The final recording, if this wrapper prints the card.
   std::optional<std::string> remains;  ///< Or the file that a lost collector left.
   bool saved = true;
+  std::string folder{};
 };
 
 /// Runs the command to its end, with a collector beside it. Leaves all signals blocked.

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from cluster import Cluster
 from support import Cgroup, User
 
 
@@ -43,3 +44,13 @@ def cgroup():
     group = Cgroup()
     yield group
     group.remove()
+
+
+@pytest.fixture(scope="module")
+def cluster(request, prefix):
+    """A real Slurm of four nodes. The module names its kind of accounting in GATHER."""
+    if os.geteuid() != 0 or not Path("/sys/fs/cgroup/freezer/tasks").exists():
+        pytest.skip("the test cluster takes root and cgroup v1")
+    running = Cluster(prefix, open_folder("jobcard-cluster-"), request.module.GATHER)
+    yield running
+    running.down()

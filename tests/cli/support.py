@@ -14,11 +14,11 @@ NOBODY = 65534
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "-n"]
 
 
-def wait_for(condition, seconds=20):
+def wait_for(condition, seconds=20, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 

@@ -79,8 +79,9 @@ def test_sigterm_then_sigkill_to_every_process_loses_nothing(user):
     assert_partial_card_and_nothing_else(user, "UNKNOWN")
 
 
-def test_a_dead_node_loses_at_most_ten_seconds(user):
-    user.start("jobcard", "run", "sleep", 60)
+@pytest.mark.parametrize("interval", [1, 60])
+def test_a_dead_node_loses_at_most_ten_seconds(user, interval):
+    user.start("jobcard", "run", "--interval", interval, "sleep", 60)
     wait_for(user.recordings)
     time.sleep(12)
     kill_everything(user)

@@ -84,6 +84,20 @@ def test_the_same_bytes_in_tmpfs_are_needed(peak_mib, shm_file):
     assert peak_mib("sh", "-c", script) == approx(200, rel=0.05)
 
 
+@pytest.mark.parametrize("code", [
+    "f = os.memfd_create('x')\nfor _ in range(200): os.write(f, bytes(1 << 20))",
+    "m = mmap.mmap(-1, 200 << 20)\nfor i in range(4):\n if not os.fork():\n"
+    "  for at in range(i * 50 << 20, (i + 1) * 50 << 20, 4096): m[at] = 1\n  os._exit(0)\n os.wait()"],
+    ids=["memfd", "filled by children in turn"])
+def test_shared_memory_that_no_process_has_resident(peak_mib, code):
+    assert peak_mib("python3", "-c", f"import mmap, os, time\n{code}\ntime.sleep(1.2)") == approx(205, rel=0.05)
+
+
+def test_late_writers_among_many_rounds_of_forks(user):
+    script = "for i in 1 2 3 4 5 6 7 8; do use_memory readers 200 300; done; use_memory writers 200 2200"
+    assert user.record("sh", "-c", script)["memory"]["peak_bytes"] == approx(1000 * MIB, rel=0.05)
+
+
 def test_a_neighbours_tmpfs_files_are_not(user, shm_file):
     user.start("sh", "-c", f"sleep 0.3; dd if=/dev/zero of={shm_file} bs=64k count=3200")
     assert user.record("sleep", 2)["memory"]["peak_bytes"] < 2 * MIB

@@ -197,10 +197,27 @@ def test_a_terminal_with_job_control(user, inner):
     shell.expect("said-one")
     shell.type("\x1a")
     shell.expect("Stopped")
+    wait_for(lambda: state_of(user.pid_of("sh")) == "T")
     shell.type("fg\ntwo\n")
     shell.expect("said-two")
     shell.type("\x04")
     shell.expect("COMPLETED")
+
+
+def test_a_command_with_its_own_group_reads_the_terminal_in_a_pipeline(user):
+    shell = Shell(user)
+    shell.type("jobcard run timeout 60 head -1 | tr a-z A-Z\nhello\n")
+    shell.expect("HELLO")
+
+
+def test_a_signal_to_the_parent_reaches_the_real_one(user):
+    script = "trap 'echo parent' USR1; jobcard run --quiet sh -c 'kill -USR1 $PPID; sleep 0.5; echo survived'; true"
+    assert user.run("sh", "-c", script).stdout == "survived\nparent\n"
+
+
+def test_a_stack_limit_too_large_to_map(user):
+    result = user.run("sh", "-c", "ulimit -s 8000000 && ulimit -v 4000000 && jobcard run true")
+    assert not messages(result.stderr) and user.recordings()
 
 
 def test_ctrl_c_arrives_once(user):

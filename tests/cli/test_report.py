@@ -36,7 +36,7 @@ def test_every_key_is_always_there_and_unknown_is_null(user):
 
 def test_one_figure_in_every_view(user):
     report = user.record("--cpus", 4, "--mem", 400, "--time", "0:10", "use_memory", "hold", 100, 1000)
-    assert report["requested"] == {"cpus": 4, "memory_bytes": 400 << 20, "time_s": 10}
+    assert report["requested"] == {"cpus": 4, "gpus": None, "memory_bytes": 400 << 20, "time_s": 10}
     assert report["efficiency"]["time_percent"] == approx(10 * report["job"]["elapsed_s"], rel=1e-4)
     text = user.run("jobcard", "report").stdout
     assert text in report["card"]
@@ -61,6 +61,16 @@ def test_the_latest_run_an_id_a_folder_and_a_file(user):
     assert "| pwd |" in user.run(*shlex.split(card.partition("Details: ")[2])).stdout
 
 
+def test_marks_under_run(user):
+    script = "for i in 1 2; do jobcard mark a; use_cpu spin 200; jobcard mark 'b c'; use_memory hold 100 400; done"
+    report = user.record("sh", "-c", script + "; jobcard mark --end; use_cpu spin 300")
+    assert [mark["id"] for mark in report["marks"]] == ["a", "b c"]
+    first, second = user.report("--mark", "a"), user.report("--mark", "b c")
+    assert first["cpu"]["used_s"] == report["marks"][0]["cpu_s"] == approx(0.4, abs=0.05)
+    assert first["memory"]["peak_bytes"] < 5e6 and second["memory"]["peak_bytes"] == approx(100 << 20, rel=0.05)
+    assert "no mark 'd'" in user.run("jobcard", "report", "--mark", "d", status=1).stderr
+
+
 def test_a_run_that_is_still_going(user):
     process = user.start("jobcard", "run", "sh", "-c", "sleep 1.2; use_cpu spin 300; exec cat", stdin=-1)
     user.pid_of("cat")
@@ -75,19 +85,22 @@ def test_a_run_that_is_still_going(user):
 
 
 @pytest.mark.parametrize("arguments, status, words", [
-    ("report", 1, "no recording in"), ("report 12345", 1, "no recording '12345'"),
+    ("report", 1, "no recording in"), ("report x12", 1, "no recording 'x12'"),
     ("report --format xml", 2, "text,json,csv"), ("frobnicate", 2, "frobnicate"), ("run", 125, "no command"),
     ("run --", 125, "no command"), ("run --bogus touch ran", 125, "--bogus"),
     ("run --mem 1.5G touch ran", 125, "such as 1500M"), ("run --time 2h touch ran", 125, "HH:MM:SS"),
     ("run --cpus 0 touch ran", 125, "from 1 up"), ("run --interval 0 touch ran", 125, "0.01 to 3600"),
-    ("run --interval nan touch ran", 125, "0.01 to 3600")])
+    ("run --interval nan touch ran", 125, "0.01 to 3600"), ("start", 1, "not a Slurm job"),
+    ("stop", 1, "not a Slurm job"), ("mark", 2, "a name or --end"), ("mark solve", 0, "nothing is being recorded"),
+    ("start --launcher pdsh --hosts a;b", 2, "not a list of hosts"), ("history 3fortnights", 2, "3hours or 30days"),
+    ("history --state done", 2, "not a job's state"), ("submit missing.sh", 1, "cannot read missing.sh")])
 def test_a_mistake_gets_one_clear_line(user, arguments, status, words):
     [line] = user.run("jobcard", *arguments.split(), status=status).stderr.splitlines()
     assert words in line
     assert not (user.home / "ran").exists()
 
 
-@pytest.mark.parametrize("command", ["", "run", "report", "doctor"])
+@pytest.mark.parametrize("command", ["", *"run start stop mark submit report queue history doctor".split()])
 def test_help(user, command):
     text = user.run("jobcard", *command.split(), "--help").stdout
     assert "Usage" in text and max(map(len, text.splitlines())) <= 80

@@ -19,11 +19,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   auto recording = parse_recording(bytes, "input");
   if (!recording) return 0;
-  const JobSummary summary = summarise(std::move(*recording), false);
+  const JobSummary summary = *summarise({{*recording, *recording}});
   card_text(summary, TextStyle::rich);
   threads_text(summary, TextStyle::plain);
   summary_json(summary);
-  summary_csv(summary);
+  summary_csv_row(summary);
+  nodes_text(summary, TextStyle::plain);
   threads_csv(summary);
   return 0;
 }

@@ -31,7 +31,7 @@ const std::string& whole_recording() {
 }
 
 JobSummary card_of(std::string_view bytes) {
-  JobSummary summary = summarise(*parse_recording(bytes, "file"), false);
+  JobSummary summary = *summarise({{*parse_recording(bytes, "file")}});
   card_text(summary, TextStyle::rich);
   return summary;
 }

@@ -69,6 +69,7 @@ TEST(Catalogue, IsWhatTheReferencePageSays) {
   describe<ThreadRecord>(tables);
   describe<TimelineRecord>(tables);
   describe<GapRecord>(tables);
+  describe<PartRecord>(tables);
   const auto page = SystemRoot(SOURCE_FOLDER).read("/docs/metrics.md");
   EXPECT_TRUE(page && page->ends_with(tables.str())) << "docs/metrics.md should end in:\n" << tables.str();
 }

@@ -54,7 +54,7 @@ Recording node_of_ranks() {
 }
 
 TEST(Card, OneBusyThreadPerCoreIsFullUseOfTheCores) {
-  const std::string text = card_text(summarise(node_of_ranks(), false), TextStyle::plain);
+  const std::string text = card_text(*summarise({{node_of_ranks()}}), TextStyle::plain);
   EXPECT_THAT(
       text,
       HasSubstr("CPU busy   #####.....  50%  of 128 CPUs\n  Per core   ########## 100%  of 64 cores (SMT)"));
@@ -64,11 +64,11 @@ TEST(Card, AGapInTheTimelineIsAGap) {
   Recording recording = node_of_ranks();
   recording.snapshot.timeline = {
       {25 * second_us, 0, 1}, {50 * second_us, 3200 * second_us, 1}, {75 * second_us, 3200 * second_us, 1}};
-  EXPECT_THAT(card_text(summarise(recording, false), TextStyle::rich), HasSubstr(" ▁▁▁▁████▁▁▁▁\n"));
+  EXPECT_THAT(card_text(*summarise({{recording}}), TextStyle::rich), HasSubstr(" ▁▁▁▁████▁▁▁▁\n"));
 }
 
 TEST(Threads, AlikeRanksFoldAndTheOddOneDoesNot) {
-  const std::string text = threads_text(summarise(node_of_ranks(), false), TextStyle::plain);
+  const std::string text = threads_text(*summarise({{node_of_ranks()}}), TextStyle::plain);
   EXPECT_THAT(text, HasSubstr("63 processes, ranks 0-4,6-63"));
   EXPECT_THAT(text, ContainsRegex("4000005 a-long-name-015 Main +50% +- +50%"));
   EXPECT_THAT(text, ContainsRegex("100% +0% +0% +3 +48-63 +48-63\n"));

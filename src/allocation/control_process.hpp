@@ -1,0 +1,18 @@
+#pragma once
+
+#include "allocation/control.hpp"
+
+namespace jobcard {
+
+/// Orders for the control process itself. Its answer to any order is a warning, a NUL and the folder.
+namespace order {
+inline constexpr std::string_view keep = "keep";
+inline constexpr std::string_view hold = "hold";
+inline constexpr std::string_view let_go = "let-go";
+}  // namespace order
+
+/// Launches the collectors and serves `listener` until they have stopped. The process is detached, so
+/// that a `wait` in the script does not wait for it.
+void start_control_process(const JobEnvironment& job, const StartOptions& options, Descriptor listener);
+
+}  // namespace jobcard

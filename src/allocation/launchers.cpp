@@ -1,0 +1,54 @@
+#include "allocation/launchers.hpp"
+
+#include "model/scan.hpp"
+#include "os/environment.hpp"
+#include "scheduler/columns.hpp"
+
+namespace jobcard {
+namespace {
+
+/// srun takes the job's own options from its variables: tasks per node, GPUs per task, output files,
+/// prologs. None of that is meant for us, so it gets only what finds the job.
+bool finds_the_job(std::string_view name) {
+  if (!name.starts_with("SLURM_") && !name.starts_with("SRUN_")) return name != "LD_PRELOAD";
+  name = name.substr(0, name.find("_HET_GROUP_"));
+  return list_contains(
+      "SLURM_CONF,SLURM_CONF_SERVER,SLURM_JWT,SLURM_CLUSTER_NAME,SLURM_WORKING_CLUSTER,SLURM_JOB_ID,SLURM_"
+      "JOBID,"
+      "SLURM_HET_SIZE,SLURM_NODE_ALIASES,SLURM_STEPMGR,SLURM_SACK_SOCKET",
+      name);
+}
+
+Invocation through_pdsh(const AllocationPlan& plan, const std::string& option) {
+  // pdsh runs only so many at once, and ours stay.
+  return {{"pdsh", "-f", std::to_string(plan.job.nodes.value_or(1)), "-w", plan.job.node_list,
+           shell_quoted(own_program()), std::string(collect_command), "--plan=" + encode_plan(plan), option}};
+}
+
+}  // namespace
+
+Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network) {
+  const std::string nodes = std::to_string(plan.job.nodes.value_or(1));
+  std::vector<std::string> words{
+      "srun", "--job-name=" + std::string(own_step_name), "--nodes=" + nodes, "--ntasks=" + nodes,
+      "--ntasks-per-node=1",
+      // Without these our step would hold CPUs, memory or GPUs against the application's.
+      "--overlap", "--mem=0", "--gres=none", "--mpi=none",
+      // It sees all the job's CPUs, and is bound to none.
+      "--whole", "--cpu-bind=none",
+      // One node's failure ends nobody else's recording.
+      "--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--chdir=/", "--export=ALL"};
+  if (spare_network) words.emplace_back("--network=no_vni");
+  if (group) words.push_back("--het-group=" + std::to_string(*group));
+  words.insert(words.end(), {own_program(), std::string(collect_command), "--plan=" + encode_plan(plan),
+                             "--orders-on-stdin"});
+  return {words, finds_the_job};
+}
+
+Invocation launch_with_pdsh(const AllocationPlan& plan) { return through_pdsh(plan, ""); }
+
+Invocation order_with_pdsh(const AllocationPlan& plan, std::string_view numbered_order) {
+  return through_pdsh(plan, "--order=" + to_word(numbered_order));
+}
+
+}  // namespace jobcard

@@ -1,0 +1,19 @@
+#pragma once
+// The command lines that reach every node of a job.
+
+#include "allocation/plan.hpp"
+#include "os/subprocess.hpp"
+
+namespace jobcard {
+
+enum class LauncherKind : std::uint8_t { srun, pdsh };
+
+/// `group` is the component's number in a heterogeneous job. `spare_network` asks Slurm for no share
+/// of a Slingshot network, which older releases may refuse.
+Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network);
+Invocation launch_with_pdsh(const AllocationPlan& plan);
+
+/// pdsh passes no input on, so each order takes a call of its own.
+Invocation order_with_pdsh(const AllocationPlan& plan, std::string_view numbered_order);
+
+}  // namespace jobcard

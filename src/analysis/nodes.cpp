@@ -1,0 +1,203 @@
+#include "analysis/nodes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/part.hpp"
+#include "analysis/stretches.hpp"
+#include "model/catalogue.hpp"
+
+namespace jobcard {
+namespace {
+
+/// Counters are summed if `counters_add`; everything else keeps the larger.
+void fold_in(JobRecord& total, const JobRecord& more, bool counters_add) {
+  if (more.memory_peak_bytes > total.memory_peak_bytes) total.peak_method = more.peak_method;
+  for (const Metric<JobRecord>& metric : Catalogue<JobRecord>::metrics) {
+    Reading& value = total.*metric.number;
+    if (counters_add && metric.over_time == Reduce::increase) {
+      add_known(value, more.*metric.number);
+    } else if (metric.number != &JobRecord::peak_method) {
+      value = std::max(value, more.*metric.number);
+    }
+  }
+}
+
+void fold_in_levels(Snapshot& total, const Snapshot& more) {
+  fold_in(total.job_levels.mean, more.job_levels.mean, false);
+  fold_in(total.job_levels.maximum, more.job_levels.maximum, false);
+  add_known(total.run.rows_dropped, more.run.rows_dropped);
+}
+
+bool has_failed(const RunRecord& run) { return run.signal || run.exit_code > Reading(0); }
+
+std::int64_t start_of(const Snapshot& snapshot) { return snapshot.run.start_unix_us.value_or(0); }
+
+/// Makes serials unique among all files, which keeps threads with their processes.
+void renumber(Snapshot& snapshot, std::int64_t file_number) {
+  constexpr std::int64_t serials_per_file = std::int64_t{1} << 36;
+  const auto shift = [&](Reading& serial) { add_known(serial, file_number * serials_per_file); };
+  for (ProcessRecord& process : snapshot.processes) shift(process.serial);
+  for (ThreadRecord& thread : snapshot.threads) {
+    shift(thread.serial);
+    shift(thread.process_serial);
+  }
+}
+
+/// A process that lived through two recordings is in both; the later knows more.
+template <class Record>
+void append_new(std::vector<Record>& rows, std::vector<Record>& earlier, Reading Record::*id) {
+  std::multimap<Reading, Reading> starts;
+  for (const Record& row : rows) starts.emplace(row.*id, row.start_us);
+  for (Record& row : earlier) {
+    const auto [first, last] = starts.equal_range(row.*id);
+    const auto same = [&](const auto& known) {
+      return std::abs(known.second.value_or(0) - row.start_us.value_or(0)) < second_us;
+    };
+    if (std::none_of(first, last, same)) rows.push_back(std::move(row));
+  }
+}
+
+/// A single command's file is also its step's, so it gets a row among the steps.
+void list_as_step(Snapshot& command, std::int64_t shift_us) {
+  if (command.run.step.empty()) return;
+  const JobRecord& job = command.job;
+  command.parts.push_back({shift_us + elapsed_us(command).value_or(0),
+                           {},
+                           static_cast<std::int64_t>(PartKind::step),
+                           command.run.step,
+                           shift_us,
+                           command.run.end_us ? Reading(1) : std::nullopt,
+                           job.cpu_us,
+                           job.user_us,
+                           job.memory_peak_bytes,
+                           job.read_bytes,
+                           job.written_bytes,
+                           job.oom_kills,
+                           job.own_cpu_us});
+}
+
+/// `files` are in the order in which they were started.
+Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
+  const auto whole_job = std::find_if(files.rbegin(), files.rend(),
+                                      [](const Snapshot& file) { return file.run.joined_us.has_value(); });
+  const bool has_whole_job = whole_job != files.rend();
+  Snapshot& last = has_whole_job ? *whole_job : files.back();
+  if (files.size() == 1) {
+    if (!has_whole_job && !narrowed) list_as_step(last, 0);
+    return std::move(last);
+  }
+  // A whole job's counters run from its start, so the largest holds. Those of commands add up.
+  const std::int64_t origin_us = has_whole_job ? start_of(last) : start_of(files.front());
+  JobRecord of_job;
+  JobRecord of_commands;
+  std::int64_t length_us = 0;
+  for (const Snapshot& file : files) {
+    fold_in(file.run.joined_us ? of_job : of_commands, file.job, !file.run.joined_us);
+    const std::int64_t own_us = elapsed_us(file).value_or(0);
+    length_us = narrowed ? length_us + own_us : std::max(length_us, start_of(file) - origin_us + own_us);
+  }
+  TimelineSum timeline(narrowed ? 0 : length_us);
+  std::vector<TimelineRecord> of_whole_job;
+  for (Snapshot& file : files) {
+    if (file.run.joined_us)
+      of_whole_job.insert(of_whole_job.end(), file.timeline.begin(), file.timeline.end());
+    if (!has_whole_job) timeline.add(file.timeline, start_of(file) - origin_us);
+    if (!file.run.joined_us && !narrowed) list_as_step(file, start_of(file) - origin_us);
+  }
+  for (Snapshot& file : files) {
+    if (&file == &last) continue;
+    fold_in_levels(last, file);
+    append_new(last.processes, file.processes, &ProcessRecord::pid);
+    append_new(last.threads, file.threads, &ThreadRecord::tid);
+    // The script's step is in every recording of the job, and the last has all of it.
+    std::copy_if(file.parts.begin(), file.parts.end(), std::back_inserter(last.parts),
+                 [](const PartRecord& part) {
+                   return part.ended || part.kind != static_cast<std::int64_t>(PartKind::step);
+                 });
+    last.run.requested_cpus = std::max(last.run.requested_cpus, file.run.requested_cpus);
+    last.run.nodes = std::max(last.run.nodes, file.run.nodes);
+    if (file.run.joined_us) last.run.joined_us = std::min(last.run.joined_us, file.run.joined_us);
+  }
+  fold_in(of_job, of_commands, false);
+  last.job = of_job;
+  last.job.time_us = length_us;
+  if (last.run.end_us) last.run.end_us = length_us;
+  last.run.start_unix_us = origin_us;
+  timeline.add(of_whole_job, 0);
+  last.timeline = timeline.points();
+  return std::move(last);
+}
+
+template <class Record>
+void sort_by_serial(std::vector<Record>& rows) {
+  std::sort(rows.begin(), rows.end(),
+            [](const Record& left, const Record& right) { return left.serial < right.serial; });
+}
+
+}  // namespace
+
+std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
+                                    const std::optional<Selection>& selection) {
+  std::sort(recordings.begin(), recordings.end(), [](const Recording& left, const Recording& right) {
+    return left.snapshot.run.id < right.snapshot.run.id;
+  });
+  // Shorter names first puts node9 before node10.
+  std::map<std::pair<std::size_t, std::string>, std::vector<Snapshot>> files_by_node;
+  std::int64_t file_number = 0;
+  for (Recording& recording : recordings) {
+    Snapshot& file = recording.snapshot;
+    if (selection && !narrow(file, *selection)) continue;
+    renumber(file, file_number++);
+    files_by_node[{file.run.node.size(), file.run.node}].push_back(std::move(file));
+  }
+  std::vector<Snapshot> nodes;
+  for (auto& [name, files] : files_by_node) {
+    Snapshot& node = nodes.emplace_back(merge_files(files, selection.has_value()));
+    sort_by_serial(node.processes);
+    sort_by_serial(node.threads);
+    if (!node.run.requested_memory_bytes && !node.run.job_id.empty())
+      node.run.requested_memory_bytes = node.run.memory_limit_bytes;
+  }
+  return nodes;
+}
+
+Snapshot combine_nodes(const std::vector<Snapshot>& nodes) {
+  Snapshot all;
+  if (nodes.empty()) return all;
+  RunRecord& run = all.run;
+  run = nodes.front().run;
+  run.requested_cpus = run.ranks_wrapped = run.wrappers_lost = run.processes_left = run.rows_dropped =
+      std::nullopt;
+  bool all_ended = true;
+  std::int64_t length_us = 0;
+  for (const Snapshot& node : nodes) {
+    const RunRecord& own = node.run;
+    if (node.job.memory_peak_bytes > all.job.memory_peak_bytes) {
+      run.requested_memory_bytes = own.requested_memory_bytes;
+      run.memory_limit_bytes = own.memory_limit_bytes;
+    }
+    fold_in(all.job, node.job, true);
+    fold_in_levels(all, node);
+    for (const auto count : {&RunRecord::requested_cpus, &RunRecord::ranks_wrapped, &RunRecord::wrappers_lost,
+                             &RunRecord::processes_left}) {
+      add_known(run.*count, own.*count);
+    }
+    for (const auto most :
+         {&RunRecord::nodes, &RunRecord::joined_us, &RunRecord::terminated_us, &RunRecord::ranks_launched}) {
+      run.*most = std::max(run.*most, own.*most);
+    }
+    if (!has_failed(run) && (has_failed(own) || !run.exit_code))
+      std::tie(run.exit_code, run.signal) = std::tie(own.exit_code, own.signal);
+    all_ended = all_ended && ending_us(own);
+    length_us = std::max(length_us, elapsed_us(node).value_or(0));
+  }
+  run.end_us = all_ended ? Reading(length_us) : std::nullopt;
+  // Each node is laid on its own clock, from its own start.
+  TimelineSum timeline(length_us);
+  for (const Snapshot& node : nodes) timeline.add(node.timeline, 0);
+  all.timeline = nodes.size() == 1 ? nodes.front().timeline : timeline.points();
+  return all;
+}
+
+}  // namespace jobcard

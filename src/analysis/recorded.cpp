@@ -1,0 +1,142 @@
+#include "analysis/recorded.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/nodes.hpp"
+#include "analysis/part.hpp"
+#include "model/cpu_set.hpp"
+#include "model/launchers.hpp"
+
+namespace jobcard {
+namespace {
+
+/// A launcher's name says little, so such a run is named after its busiest rank.
+std::string name_of(const JobSummary& summary) {
+  const std::string& command = summary.measured.run.name;
+  const ProcessRecord* busiest = nullptr;
+  for (const Snapshot& node : summary.nodes) {
+    for (const ProcessRecord& process : node.processes) {
+      if (process.rank && (busiest == nullptr || process.cpu_us > busiest->cpu_us)) busiest = &process;
+    }
+  }
+  return busiest != nullptr && (command.empty() || is_launcher(command)) ? busiest->name : command;
+}
+
+Reading count_ranks(const JobSummary& summary) {
+  std::set<std::int64_t> ranks;
+  for (const Snapshot& node : summary.nodes) {
+    for (const ProcessRecord& process : node.processes) {
+      if (process.rank) ranks.insert(*process.rank);
+    }
+  }
+  return std::max(summary.measured.run.ranks_wrapped, ranks.empty() ? Reading() : std::ssize(ranks));
+}
+
+Figure threads_per_core(const std::vector<CpuRecord>& cpus) {
+  std::set<Reading> cores;
+  for (const CpuRecord& cpu : cpus) cores.insert(cpu.core);
+  if (cores.contains(std::nullopt) || cores.size() == cpus.size()) return std::nullopt;
+  return static_cast<double>(cpus.size()) / static_cast<double>(cores.size());
+}
+
+std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRecord>& points) {
+  std::vector<JobSummary::Stretch> stretches;
+  std::int64_t time_us = 0;
+  std::int64_t cpu_us = 0;
+  for (const TimelineRecord& point : points) {
+    if (point.time_us <= Reading(time_us)) continue;
+    const Reading used_us = point.cpu_us ? Reading(*point.cpu_us - cpu_us) : std::nullopt;
+    stretches.push_back({to_seconds(*point.time_us),
+                         ratio(as_figure(used_us), as_figure(*point.time_us - time_us)),
+                         point.memory_peak_bytes});
+    time_us = *point.time_us;
+    cpu_us = point.cpu_us.value_or(cpu_us);
+  }
+  return stretches;
+}
+
+std::string source_name(Reading source) {
+  return source == static_cast<std::int64_t>(UsageSource::cgroup) ? "cgroup" : "process tree";
+}
+
+void take_cpu(JobSummary& summary, bool running) {
+  const JobRecord& job = summary.measured.job;
+  JobSummary::Cpu& cpu = summary.cpu;
+  cpu.used_s = as_seconds(job.cpu_us);
+  cpu.user_s = as_seconds(job.user_us);
+  cpu.system_s = as_seconds(job.system_us);
+  if (cpu.used_s) cpu.source = source_name(job.cpu_source);
+  for (const Snapshot& node : summary.nodes) {
+    if (const int count = CpuSet::parse(node.run.cpus_available).count(); count > 0)
+      add_known(cpu.available, count);
+    // While a job runs, its nodes' files are up to ten seconds apart.
+    add_known(cpu.mean_cpus, ratio(as_seconds(node.job.cpu_us),
+                                   running ? as_seconds(elapsed_us(node)) : summary.job.elapsed_s));
+  }
+  cpu.cores = ratio(as_figure(summary.requested.cpus ? summary.requested.cpus : cpu.available),
+                    threads_per_core(summary.nodes.front().cpus));
+  if (cpu.cores) cpu.cores = std::max(*cpu.cores, 1.0);
+  cpu.unknown_because = "no sample was recorded";
+}
+
+void take_memory(JobSummary& summary) {
+  const JobRecord& job = summary.measured.job;
+  JobSummary::Memory& memory = summary.memory;
+  memory.unknown_because = job.cpu_us ? "too brief to sample" : "no sample was recorded";
+  memory.peak_bytes = job.memory_peak_bytes;
+  if (!memory.peak_bytes) return;
+  memory.source = source_name(job.memory_source);
+  switch (static_cast<PeakMethod>(job.peak_method.value_or(0))) {
+    case PeakMethod::high_water_mark:
+      memory.method = "high-water mark";
+      if (percent_of(as_figure(summary.measured.job_levels.maximum.memory_bytes),
+                     as_figure(memory.peak_bytes)) < Figure(80) &&
+          memory.peak_bytes > Reading(16 * mebibyte)) {
+        summary.notes.emplace_back(
+            "The memory peak fell between samples, and is estimated from the kernel's high-water mark.");
+      }
+      break;
+    case PeakMethod::sampled_with_tmpfs_estimate:
+      memory.method = "sampled, with shared memory estimated";
+      summary.notes.emplace_back(
+          "Memory includes an estimate of the job's files in tmpfs and shared memory.");
+      break;
+    default:
+      memory.method = "sampled";
+  }
+  memory.at_least = static_cast<double>(job.memory_at_most_bytes.value_or(0)) >
+                    1.1 * static_cast<double>(*memory.peak_bytes) + 16e6;
+  if (memory.at_least)
+    summary.notes.emplace_back(
+        "Memory is a lower bound: forked processes changed their shared pages faster than those could be "
+        "counted.");
+  for (const Snapshot& node : summary.nodes) {
+    summary.efficiency.memory_percent = std::max(
+        summary.efficiency.memory_percent,
+        percent_of(as_figure(node.job.memory_peak_bytes), as_figure(node.run.requested_memory_bytes)));
+  }
+}
+
+}  // namespace
+
+void take_recorded_figures(JobSummary& summary, bool running) {
+  const RunRecord& run = summary.measured.run;
+  JobSummary::Job& job = summary.job;
+  job.id = run.job_id.empty() ? run.id : run.job_id;
+  job.name = name_of(summary);
+  job.cluster = run.cluster;
+  job.start_unix_us = run.start_unix_us;
+  job.elapsed_s = as_seconds(elapsed_us(summary.measured));
+  job.nodes = std::max(run.nodes, Reading(std::ssize(summary.nodes)));
+  if (job.nodes == 1) job.node_list = run.node;
+  job.ranks = count_ranks(summary);
+  summary.requested = {run.requested_cpus, {}, run.requested_memory_bytes, as_seconds(run.requested_time_us)};
+  take_cpu(summary, running);
+  take_memory(summary);
+  summary.timeline = summarise_timeline(summary.measured.timeline);
+  summary.steps = list_parts(summary.nodes, PartKind::step);
+  summary.marks = list_parts(summary.nodes, PartKind::mark);
+}
+
+}  // namespace jobcard

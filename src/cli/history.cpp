@@ -1,0 +1,99 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "inquiry/lookup.hpp"
+#include "os/clock.hpp"
+#include "os/descriptor.hpp"
+#include "os/line_reader.hpp"
+#include "scheduler/job_filter.hpp"
+#include "scheduler/sacct.hpp"
+#include "views/amounts.hpp"
+#include "wrapper/warning.hpp"
+
+namespace jobcard {
+namespace {
+
+Result<JobFilter> make_filter(const HistoryOptions& options) {
+  const std::int64_t now_s = unix_time_us() / second_us;
+  if (options.span && options.since) return Error{"give either a span or --since"};
+  JobFilter filter;
+  Text since = options.since ? options.since : options.span;
+  if (!since && !options.file) since = "1day";
+  for (const auto& [text, moment] :
+       {std::pair{&std::as_const(since), &filter.since_unix_s}, {&options.until, &filter.until_unix_s}}) {
+    const auto parsed = parse_moment(text->value_or("0s"), now_s);
+    if (!parsed) return parsed.error();
+    if (*text) *moment = *parsed;
+  }
+  if (!options.since && !options.span && !options.file && filter.until_unix_s)
+    filter.since_unix_s = *filter.until_unix_s - 86400;
+  auto states = parse_states(options.states.value_or(""));
+  if (!states) return states.error();
+  filter.states = std::move(*states);
+  filter.name_pattern = options.name.value_or("");
+  if (options.file) filter.users = options.whose.users.value_or("");
+  return filter;
+}
+
+std::vector<std::string> selection_for_sacct(const JobFilter& filter, const Whose& whose) {
+  const auto local = [](std::int64_t unix_s) { return format_time(unix_s * second_us, "%Y-%m-%dT%H:%M:%S"); };
+  std::vector<std::string> selection{
+      "--starttime=" + local(*filter.since_unix_s),
+      "--endtime=" + (filter.until_unix_s ? local(*filter.until_unix_s) : "now")};
+  selection.push_back(whose.everyone ? "--allusers"
+                                     : "--user=" + whose.users.value_or(std::to_string(::getuid())));
+  return selection;
+}
+
+Failure read_dump(const std::string& path, DumpReader reader) {
+  const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  LineReader lines(file.get());
+  if (!file) return Error{"cannot read " + path, describe_errno(errno)};
+  while (lines.read_more([&](std::string_view line) { reader.add_line(line); })) {
+  }
+  if (lines.error() != 0) return Error{"cannot read " + path, describe_errno(lines.error())};
+  Failure failure = reader.finish();
+  if (failure) failure->what = path + ": " + failure->what;
+  return failure;
+}
+
+}  // namespace
+
+int history_command(const HistoryOptions& options) {
+  constexpr std::size_t chunk_bytes = 1 << 16;
+  constexpr int most_warnings = 1000;
+  const Settings settings = load_settings_aloud();
+  const auto filter = make_filter(options);
+  if (!filter) return fail(filter.error(), usage_status);
+
+  // A saved dump may be from anywhere, so its ids say nothing about our recordings.
+  const RecordedJobs recorded(options.file ? "" : settings.dir);
+  HistoryView view(options.format, style_for(STDOUT_FILENO));
+  std::string text;
+  int status = 0;
+  int warnings = 0;
+  const auto take_job = [&](const AccountedJob& job) {
+    if (status == 0 && filter->admits(job.job)) view.add(text, job, recorded.summarise(job));
+    if (text.size() < chunk_bytes) return;
+    status = print(text);
+    text.clear();
+  };
+  const auto take_problem = [&](const Error& problem) {
+    if (++warnings <= most_warnings) warn(options.file.value_or("sacct") + ": " + problem.message());
+  };
+  const Failure failure = options.file ? read_dump(*options.file, DumpReader(take_job, take_problem))
+                                       : ask_accounting(selection_for_sacct(*filter, options.whose),
+                                                        settings.slurm_patience_us, take_job, take_problem);
+  if (warnings > most_warnings)
+    warn("and " + std::to_string(warnings - most_warnings) + " more lines like those.");
+  if (failure) return fail(*failure);
+  view.finish(text);
+  return status != 0 ? status : print(text);
+}
+
+}  // namespace jobcard

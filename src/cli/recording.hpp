@@ -1,0 +1,19 @@
+#pragma once
+// What the commands that record have in common.
+
+#include "allocation/control.hpp"
+#include "cli/commands.hpp"
+#include "cli/settings.hpp"
+
+namespace jobcard {
+
+/// The flags that every recording command shares, over the settings.
+Result<StartOptions> resolve(const RecordOptions& options, const Settings& settings);
+
+/// Says what a job's recording has to say, if anything.
+void pass_on_warning(JobRecording& recording);
+
+/// Draws a card and the command that shows more of it, on `stream`.
+void print_card(int stream, const JobSummary& summary, const std::string& target);
+
+}  // namespace jobcard

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <string>
+
+#include "collector/process_tree.hpp"
+
+namespace jobcard {
+
+/// Keeps the figures of steps, marks and commands apart.
+class Parts {
+ public:
+  /// These take effect at the next look: a part ends with it, and one begins from it.
+  void begin(PartKind kind, std::string name);
+  /// An empty name ends every part of that kind.
+  void end(PartKind kind, const std::string& name);
+
+  /// Call once the job's figures are in the look's sample.
+  void update(Look& look, const ProcessTree& tree);
+
+ private:
+  struct Stretch {
+    PartRecord record;
+    std::optional<JobRecord> at_start;
+  };
+
+  void update_stretches(Look& look);
+  void update_steps(Look& look, const ProcessTree& tree);
+
+  std::list<Stretch> stretches_;
+  std::map<std::string, PartRecord> steps_;
+  Reading own_cpu_before_us_;
+};
+
+}  // namespace jobcard

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace jobcard {
+
+/// Empty if it is not set.
+inline std::string variable(const std::string& name) {
+  const char* const value = std::getenv(name.c_str());
+  return value != nullptr ? value : "";
+}
+
+/// The path of this program, which is taken to be the same on every node.
+std::string own_program();
+std::string host_name();
+
+/// One word for a POSIX shell.
+std::string shell_quoted(const std::string& text);
+
+}  // namespace jobcard

@@ -1,0 +1,70 @@
+#include "scheduler/job_environment.hpp"
+
+#include "model/scan.hpp"
+#include "os/environment.hpp"
+#include "scheduler/values.hpp"
+
+namespace jobcard {
+namespace {
+
+Reading number(const std::string& name) { return parse_number<unsigned int>(variable(name)); }
+
+Reading memory(const std::string& name) {
+  const Reading bytes = parse_slurm_size(variable(name), mebibyte);
+  return bytes > Reading(0) ? bytes : std::nullopt;  // --mem=0 is all of the node's.
+}
+
+JobComponent read_component(std::string id, const std::string& suffix) {
+  return {std::move(id),
+          variable("SLURM_JOB_ID" + suffix),
+          variable("SLURM_JOB_NODELIST" + suffix),
+          variable("SLURM_JOB_CPUS_PER_NODE" + suffix),
+          number("SLURM_JOB_NUM_NODES" + suffix),
+          memory("SLURM_MEM_PER_NODE" + suffix),
+          memory("SLURM_MEM_PER_CPU" + suffix)};
+}
+
+}  // namespace
+
+Reading JobComponent::memory_bytes(Reading cpus_on_node) const {
+  if (memory_per_node_bytes || !memory_per_cpu_bytes || !cpus_on_node) return memory_per_node_bytes;
+  return *memory_per_cpu_bytes * *cpus_on_node;
+}
+
+const JobComponent& JobEnvironment::component(std::string_view raw_id) const {
+  for (const JobComponent& candidate : components) {
+    if (candidate.raw_id == raw_id) return candidate;
+  }
+  return components.front();
+}
+
+std::optional<JobEnvironment> read_job_environment() {
+  if (!number("SLURM_JOB_ID")) return std::nullopt;
+  JobEnvironment job;
+  for (int group = 0; number("SLURM_JOB_ID_HET_GROUP_" + std::to_string(group)); ++group) {
+    const std::string suffix = "_HET_GROUP_" + std::to_string(group);
+    job.components.push_back(
+        read_component(variable("SLURM_JOB_ID_HET_GROUP_0") + "+" + std::to_string(group), suffix));
+  }
+  const bool in_array = number("SLURM_ARRAY_JOB_ID") && number("SLURM_ARRAY_TASK_ID");
+  if (job.components.size() < 2) {
+    job.components = {
+        read_component(in_array ? variable("SLURM_ARRAY_JOB_ID") + "_" + variable("SLURM_ARRAY_TASK_ID")
+                                : variable("SLURM_JOB_ID"),
+                       "")};
+  }
+  job.name = variable("SLURM_JOB_NAME");
+  job.cluster = variable("SLURM_CLUSTER_NAME");
+  // The highest numbers stand for the batch script and salloc's shell.
+  if (const auto step = parse_number<int>(variable("SLURM_STEP_ID")); step >= 0)
+    job.step = std::to_string(*step);
+  job.attempt = number("SLURM_RESTART_COUNT").value_or(0);
+  job.on_a_node = !variable("SLURMD_NODENAME").empty();
+  job.cpus_here = number("SLURM_CPUS_ON_NODE");
+  const Reading start_s = number("SLURM_JOB_START_TIME");
+  const Reading end_s = number("SLURM_JOB_END_TIME");
+  if (start_s && end_s > start_s) job.limit_us = (*end_s - *start_s) * second_us;
+  return job;
+}
+
+}  // namespace jobcard

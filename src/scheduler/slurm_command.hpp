@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/result.hpp"
+
+namespace jobcard {
+
+/// Runs sacct, sstat, squeue or scontrol, without the variables by which a user changes their output.
+/// It fails if the command stays silent for `patience_us`; the error's `cause` is the command's own.
+Failure ask_slurm(std::vector<std::string> arguments, std::int64_t patience_us,
+                  const std::function<void(std::string_view line)>& take_line);
+
+/// A field separator that no job name will hold, even by design: it differs at each call.
+std::string make_separator();
+
+}  // namespace jobcard

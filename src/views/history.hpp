@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/summary.hpp"
+#include "views/terminal.hpp"
+
+namespace jobcard {
+
+enum class Format : std::uint8_t { text, json, csv };
+
+/// Past jobs, one after another, so that none need be kept.
+class HistoryView {
+ public:
+  HistoryView(Format format, TextStyle style) : format_(format), style_(style) {}
+
+  /// Both append to `text`.
+  void add(std::string& text, const AccountedJob& accounted, const JobSummary& summary);
+  void finish(std::string& text) const;
+
+ private:
+  void add_text(std::string& text, const AccountedJob& accounted, const JobSummary& summary) const;
+
+  Format format_;
+  TextStyle style_;
+  std::int64_t jobs_ = 0;
+  Figure unused_core_hours_;
+};
+
+}  // namespace jobcard
