@@ -19,7 +19,7 @@ std::string socket_of_control(const std::string& job_id) {
 }  // namespace
 
 void JobRecording::exchange(const Descriptor& socket, std::string_view line) {
-  const bool may_launch = line == order::keep || line == order::hold;
+  const bool may_launch = line.starts_with(order::keep) || line == order::hold;
   send_message(socket.get(), line.data(), line.size());
   const std::string answer =
       receive_text(socket, monotonic_us() + (may_launch ? answer_patience_us : answer_patience_us / 5));
@@ -46,7 +46,7 @@ void JobRecording::connect_or_start(const JobEnvironment& job, const StartOption
 }
 
 void JobRecording::start(const JobEnvironment& job, const StartOptions& options) {
-  connect_or_start(job, options, order::keep);
+  connect_or_start(job, options, options.to_the_end ? order::keep_to_end : order::keep);
   held_.reset();
 }
 

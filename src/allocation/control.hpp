@@ -15,7 +15,8 @@ struct StartOptions {
   std::int64_t interval_us = second_us;
   std::int64_t slurm_patience_us = 0;
   LauncherKind launcher = LauncherKind::srun;
-  std::string hosts{};  ///< For pdsh, instead of the job's nodes.
+  bool to_the_end = false;  ///< Whatever the script says.
+  std::string hosts{};      ///< For pdsh, instead of the job's nodes.
 };
 
 /// A job's recording, from the side of its script.

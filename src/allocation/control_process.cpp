@@ -96,8 +96,11 @@ class Control {
     if (!caller) return;
     const std::string line = receive_text(caller, monotonic_us() + second_us);
     std::string_view rest = line;
-    if (line == order::keep) {
+    if (line == order::keep || line == order::keep_to_end) {
       kept_ = true;
+      kept_to_end_ = kept_to_end_ || line == order::keep_to_end;
+    } else if (line == order::stop && kept_to_end_) {
+      fleet_.tell(order::flush);
     } else if (take_word(rest) == order::stop) {
       stop(line);
     } else if (line != order::hold && line != order::ping && !line.empty()) {
@@ -135,6 +138,7 @@ class Control {
   Descriptor listener_;
   std::list<Descriptor> holders_;
   bool kept_ = false;
+  bool kept_to_end_ = false;
 };
 
 }  // namespace

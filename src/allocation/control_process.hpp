@@ -7,6 +7,7 @@ namespace jobcard {
 /// Orders for the control process itself. Its answer to any order is a warning, a NUL and the folder.
 namespace order {
 inline constexpr std::string_view keep = "keep";
+inline constexpr std::string_view keep_to_end = "keep-to-end";  ///< Only a stop with a status then stops.
 inline constexpr std::string_view hold = "hold";
 inline constexpr std::string_view let_go = "let-go";
 }  // namespace order

@@ -16,17 +16,18 @@ Reading own_oom_kills(const Snapshot& measured) {
   return own_cgroup || died_of_sigkill || measured.job.oom_kills == 0 ? measured.job.oom_kills : std::nullopt;
 }
 
-std::string recorded_state(const JobSummary& summary, bool running) {
+std::string recorded_state(const JobSummary& summary, bool job_goes_on) {
   const RunRecord& run = summary.measured.run;
   const bool has_status = run.exit_code || run.signal;
-  if (running && !(run.end_us && has_status)) return "RUNNING";
+  if (job_goes_on && !(run.end_us && has_status)) return "RUNNING";
   // Slurm ends a job at its limit with the same signal as scancel does.
-  const bool terminated = run.terminated_us && run.exit_code != 0;
+  const bool terminated = run.terminated_us.has_value();
   if (terminated && run.requested_time_us && *run.terminated_us >= *run.requested_time_us - 2 * second_us)
     return "TIMEOUT";
   if (!run.end_us || !has_status) return "UNKNOWN";
-  if (run.exit_code == 0) return "COMPLETED";
-  if (summary.memory.oom_kills > Reading(0)) return "OUT_OF_MEMORY";
+  // Slurm holds a kill against the job even if its script went on.
+  if (summary.memory.oom_kills > Reading(0) && (run.exit_code != 0 || run.joined_us)) return "OUT_OF_MEMORY";
+  if (run.exit_code == 0 && !terminated) return "COMPLETED";
   constexpr std::array<Reading, 4> requests_to_end{SIGHUP, SIGINT, SIGKILL, SIGTERM};
   return terminated || std::count(requests_to_end.begin(), requests_to_end.end(), run.signal) > 0
              ? "CANCELLED"
@@ -94,17 +95,17 @@ bool is_unfinished(std::string_view state) {
   return list_contains("PENDING,RUNNING,SUSPENDED,CONFIGURING,COMPLETING,RESIZING", state);
 }
 
-void judge_ending(JobSummary& summary, const AccountingRow* accounted, bool running, bool damaged) {
+void judge_ending(JobSummary& summary, const AccountingRow* accounted, const Circumstances& known) {
   const RunRecord& run = summary.measured.run;
   JobSummary::Job& job = summary.job;
   const bool recorded = !summary.nodes.empty();
   summary.memory.oom_kills = own_oom_kills(summary.measured);
-  job.state = recorded_state(summary, running);
+  job.state = recorded_state(summary, known.collectors_run || known.job_goes_on);
   job.exit_code = run.exit_code;
   job.signal = run.signal;
   // Accounting lags by some seconds, so a whole job's own last word goes before its "RUNNING".
-  const bool lags =
-      accounted != nullptr && is_unfinished(accounted->state) && run.joined_us && job.state != "UNKNOWN";
+  const bool lags = accounted != nullptr && is_unfinished(accounted->state) && run.joined_us &&
+                    job.state != "UNKNOWN" && accounted->state != "SUSPENDED";
   if (accounted != nullptr && !accounted->state.empty() && !lags) {
     job.state = accounted->state;
     job.exit_code = is_unfinished(job.state) || accounted->signal || accounted->never_started
@@ -120,18 +121,24 @@ void judge_ending(JobSummary& summary, const AccountingRow* accounted, bool runn
   const bool cancelled =
       run.terminated_us ||
       (accounted != nullptr && (!job.signal || job.signal == SIGTERM || job.signal == SIGKILL));
-  because(true, cause_of_death(job, cancelled));
+  const std::string cause = cause_of_death(job, cancelled);
+  // A requeue looks the same from inside the job.
+  because(true, accounted == nullptr && cause == "the job was cancelled" ? cause + " or requeued" : cause);
   // On cgroup v1 a step's count of kills vanishes with the step, often before we have read it.
   const bool at_limit =
       percent_of(as_figure(summary.memory.peak_bytes), as_figure(run.memory_limit_bytes)) > Figure(90);
-  because(accounted == nullptr && !run.job_id.empty() && job.state == "FAILED" && at_limit,
-          "it failed with its memory at the limit, so a step was probably killed for lack of memory");
+  if (accounted == nullptr && !run.job_id.empty() && at_limit && summary.memory.oom_kills <= Reading(0)) {
+    because(job.state == "FAILED",
+            "it failed with its memory at the limit, so a step was probably killed for lack of memory");
+    if (job.state == "COMPLETED")
+      summary.notes.emplace_back("Memory came close to the limit. If srun reported a kill, that is why.");
+  }
   because(run.wrappers_lost > Reading(0),
           "the command's end was not seen, since its launcher or someone else killed jobcard first");
-  because(recorded && !run.end_us && !running, "the recording stops before the end of the job");
-  because(accounted == nullptr && misses_steps(summary),
+  because(recorded && !run.end_us && !known.collectors_run, "the recording stops before the end of the job");
+  because(list_contains("process tree,cgroup", summary.cpu.source) && misses_steps(summary),
           "it lacks the steps that srun started; put 'jobcard run' just before srun, or use 'jobcard start'");
-  because(damaged, "part of the recording is damaged");
+  because(known.damaged, "part of the recording is damaged");
   const bool lacks_nodes = recorded && run.nodes > Reading(std::ssize(summary.nodes));
   because(lacks_nodes, "it saw " + share(std::ssize(summary.nodes), run.nodes) + " nodes");
   because(!lacks_nodes && run.ranks_wrapped && run.ranks_wrapped < run.ranks_launched,

@@ -86,7 +86,8 @@ void FamilySum::add(const JobSummary& member) {
 }
 
 JobSummary FamilySum::finish(const std::string& id) && {
-  JobSummary::Family& family = summary_.family.emplace();
+  JobSummary::Family& family = summary_.family.emplace(JobSummary::Family{});
+  summary_.memory.oom_kills.reset();  // Those of one task.
   family.members = std::move(members_);
   family.is_array = family.members.front().id.find('_') != std::string::npos;
   for (const Member& member : family.members)

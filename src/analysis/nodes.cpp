@@ -13,6 +13,8 @@ namespace {
 /// Counters are summed if `counters_add`; everything else keeps the larger.
 void fold_in(JobRecord& total, const JobRecord& more, bool counters_add) {
   if (more.memory_peak_bytes > total.memory_peak_bytes) total.peak_method = more.peak_method;
+  const JobRecord& busier = more.cpu_us > total.cpu_us ? more : total;
+  const std::pair split{busier.user_us, busier.system_us};
   for (const Metric<JobRecord>& metric : Catalogue<JobRecord>::metrics) {
     Reading& value = total.*metric.number;
     if (counters_add && metric.over_time == Reduce::increase) {
@@ -21,6 +23,7 @@ void fold_in(JobRecord& total, const JobRecord& more, bool counters_add) {
       value = std::max(value, more.*metric.number);
     }
   }
+  if (!counters_add) std::tie(total.user_us, total.system_us) = split;
 }
 
 void fold_in_levels(Snapshot& total, const Snapshot& more) {
@@ -77,55 +80,101 @@ void list_as_step(Snapshot& command, std::int64_t shift_us) {
                            job.own_cpu_us});
 }
 
+/// The most that commands which ran at the same time can have needed together.
+Reading peak_of_overlapping(const std::vector<Snapshot>& files) {
+  std::multimap<std::int64_t, std::int64_t> changes_bytes;
+  for (const Snapshot& file : files) {
+    if (file.run.joined_us || !file.job.memory_peak_bytes) continue;
+    changes_bytes.emplace(start_of(file), *file.job.memory_peak_bytes);
+    changes_bytes.emplace(start_of(file) + elapsed_us(file).value_or(0), -*file.job.memory_peak_bytes);
+  }
+  Reading level_bytes;
+  Reading peak_bytes;
+  for (const auto& [time_us, change_bytes] : changes_bytes) {
+    add_known(level_bytes, change_bytes);
+    peak_bytes = std::max(peak_bytes, level_bytes);
+  }
+  return peak_bytes;
+}
+
+/// A whole job's counters run from its start, so the largest holds. Those of commands and marks add up.
+JobRecord merge_totals(const std::vector<Snapshot>& files) {
+  JobRecord of_job;
+  JobRecord of_commands;
+  for (const Snapshot& file : files)
+    fold_in(file.run.joined_us ? of_job : of_commands, file.job, !file.run.joined_us);
+  if (const Reading together_bytes = peak_of_overlapping(files);
+      together_bytes > of_commands.memory_peak_bytes) {
+    of_commands.memory_peak_bytes = together_bytes;
+    of_commands.peak_method = static_cast<std::int64_t>(PeakMethod::sum_of_commands);
+  }
+  fold_in(of_job, of_commands, false);
+  return of_job;
+}
+
+void take_lists(Snapshot& last, Snapshot& earlier) {
+  fold_in_levels(last, earlier);
+  append_new(last.processes, earlier.processes, &ProcessRecord::pid);
+  append_new(last.threads, earlier.threads, &ThreadRecord::tid);
+  for (PartRecord& part : earlier.parts) {
+    // The script's step is in every recording of the job, and the last has all of it but its peak.
+    if (!part.ended && part.kind == static_cast<std::int64_t>(PartKind::step) && earlier.run.joined_us) {
+      part.time_us = part.start_us;
+      part.cpu_us = part.user_us = part.read_bytes = part.written_bytes = std::nullopt;
+      part.ended = 1;
+    }
+    last.parts.push_back(std::move(part));
+  }
+  last.run.requested_cpus = std::max(last.run.requested_cpus, earlier.run.requested_cpus);
+  last.run.nodes = std::max(last.run.nodes, earlier.run.nodes);
+  if (earlier.run.joined_us) last.run.joined_us = std::min(last.run.joined_us, earlier.run.joined_us);
+}
+
+/// A recording has no I/O of steps that ended before it began, but the earlier ones do.
+void raise_io_to_steps(Snapshot& node) {
+  Reading read_bytes;
+  Reading written_bytes;
+  for (const PartRecord& part : node.parts) {
+    if (part.kind != static_cast<std::int64_t>(PartKind::step)) continue;
+    add_known(read_bytes, part.read_bytes);
+    add_known(written_bytes, part.written_bytes);
+  }
+  node.job.read_bytes = std::max(node.job.read_bytes, read_bytes);
+  node.job.written_bytes = std::max(node.job.written_bytes, written_bytes);
+}
+
 /// `files` are in the order in which they were started.
 Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
   const auto whole_job = std::find_if(files.rbegin(), files.rend(),
                                       [](const Snapshot& file) { return file.run.joined_us.has_value(); });
   const bool has_whole_job = whole_job != files.rend();
   Snapshot& last = has_whole_job ? *whole_job : files.back();
-  if (files.size() == 1) {
-    if (!has_whole_job && !narrowed) list_as_step(last, 0);
-    return std::move(last);
-  }
-  // A whole job's counters run from its start, so the largest holds. Those of commands add up.
-  const std::int64_t origin_us = has_whole_job ? start_of(last) : start_of(files.front());
-  JobRecord of_job;
-  JobRecord of_commands;
+  const std::int64_t origin_us = start_of(has_whole_job ? last : files.front());
   std::int64_t length_us = 0;
-  for (const Snapshot& file : files) {
-    fold_in(file.run.joined_us ? of_job : of_commands, file.job, !file.run.joined_us);
+  for (Snapshot& file : files) {
     const std::int64_t own_us = elapsed_us(file).value_or(0);
-    length_us = narrowed ? length_us + own_us : std::max(length_us, start_of(file) - origin_us + own_us);
+    length_us = narrowed && !has_whole_job ? length_us + own_us
+                                           : std::max(length_us, start_of(file) - origin_us + own_us);
+    if (!file.run.joined_us && !narrowed) list_as_step(file, start_of(file) - origin_us);
   }
+  if (files.size() == 1) return std::move(last);
+
+  const JobRecord totals = merge_totals(files);
   TimelineSum timeline(narrowed ? 0 : length_us);
   std::vector<TimelineRecord> of_whole_job;
   for (Snapshot& file : files) {
     if (file.run.joined_us)
       of_whole_job.insert(of_whole_job.end(), file.timeline.begin(), file.timeline.end());
     if (!has_whole_job) timeline.add(file.timeline, start_of(file) - origin_us);
-    if (!file.run.joined_us && !narrowed) list_as_step(file, start_of(file) - origin_us);
+    if (&file != &last) take_lists(last, file);
   }
-  for (Snapshot& file : files) {
-    if (&file == &last) continue;
-    fold_in_levels(last, file);
-    append_new(last.processes, file.processes, &ProcessRecord::pid);
-    append_new(last.threads, file.threads, &ThreadRecord::tid);
-    // The script's step is in every recording of the job, and the last has all of it.
-    std::copy_if(file.parts.begin(), file.parts.end(), std::back_inserter(last.parts),
-                 [](const PartRecord& part) {
-                   return part.ended || part.kind != static_cast<std::int64_t>(PartKind::step);
-                 });
-    last.run.requested_cpus = std::max(last.run.requested_cpus, file.run.requested_cpus);
-    last.run.nodes = std::max(last.run.nodes, file.run.nodes);
-    if (file.run.joined_us) last.run.joined_us = std::min(last.run.joined_us, file.run.joined_us);
-  }
-  fold_in(of_job, of_commands, false);
-  last.job = of_job;
-  last.job.time_us = length_us;
-  if (last.run.end_us) last.run.end_us = length_us;
-  last.run.start_unix_us = origin_us;
   timeline.add(of_whole_job, 0);
   last.timeline = timeline.points();
+  last.job = totals;
+  last.job.time_us = length_us;
+  raise_io_to_steps(last);
+  if (last.run.end_us) last.run.end_us = length_us;
+  last.run.start_unix_us = origin_us;
   return std::move(last);
 }
 

@@ -91,7 +91,8 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   }
   if (sum.ended || run.end_us) run.end_us = sum.total.time_us;
   if (run.start_unix_us) *run.start_unix_us += *sum.total.start_us;
-  run.joined_us.reset();
+  // A step's figures run from its start in each recording of it, as a whole job's do.
+  run.joined_us = selection.kind == PartKind::step ? Reading(0) : std::nullopt;
   run.requested_time_us.reset();
   if (selection.kind == PartKind::step) run.nodes.reset();
   return true;

@@ -102,6 +102,10 @@ void take_memory(JobSummary& summary) {
       summary.notes.emplace_back(
           "Memory includes an estimate of the job's files in tmpfs and shared memory.");
       break;
+    case PeakMethod::sum_of_commands:
+      memory.method = "upper bound: peaks of commands added";
+      summary.notes.emplace_back("Memory adds the peaks of commands that ran at the same time.");
+      break;
     default:
       memory.method = "sampled";
   }

@@ -13,13 +13,22 @@
 namespace jobcard {
 namespace {
 
-/// Whether the recording has all of the job's nodes and nearly all of its time.
-bool covers(const JobSummary& summary, const AccountingRow& row) {
-  const Figure recorded_s = as_seconds(elapsed_us(summary.measured));
-  const double watched_s = recorded_s.value_or(0) - as_seconds(summary.measured.run.joined_us).value_or(0);
-  const double lag_s = summary.measured.run.end_us ? 3 : 15;
-  return recorded_s && std::ssize(summary.nodes) >= row.nodes.value_or(0) &&
-         watched_s >= 0.9 * as_seconds(row.elapsed_us).value_or(0) - lag_s;
+/// Whether `watched_s` is nearly all of the job's time. A running job's files are some seconds old.
+bool is_nearly_all(double watched_s, const AccountingRow& row) {
+  return watched_s >= 0.9 * as_seconds(row.elapsed_us).value_or(0) - (is_unfinished(row.state) ? 15 : 2);
+}
+
+/// Whether the recording has all of the job's nodes and nearly all of its work.
+bool covers(const JobSummary& summary, const AccountingRow& row, const AccountedUse& use) {
+  const Snapshot& measured = summary.measured;
+  const Figure recorded_s = as_seconds(elapsed_us(measured));
+  if (!recorded_s || std::ssize(summary.nodes) < row.nodes.value_or(0)) return false;
+  // Single commands say nothing of what else the script ran.
+  const bool only_commands = !measured.run.joined_us && row.step().empty();
+  if (only_commands &&
+      (is_unfinished(row.state) || summary.cpu.used_s < 0.9 * as_seconds(use.cpu_us).value_or(0) - 0.2))
+    return false;
+  return is_nearly_all(*recorded_s - as_seconds(measured.run.joined_us).value_or(0), row);
 }
 
 /// Slurm's time leaves out suspensions, but is a difference of whole seconds: ours is finer if they agree.
@@ -39,6 +48,7 @@ void take_identity(JobSummary& summary, const AccountedJob& accounted, const Acc
   if (row.state == "PENDING" && summary.nodes.empty()) job.reason = row.reason;
   if (!row.node_list.empty()) job.node_list = row.node_list;
   if (row.start_unix_s) job.start_unix_us = *row.start_unix_s * second_us;
+  job.end_unix_s = row.end_unix_s;
   job.nodes = std::max(job.nodes, row.nodes);
   if (row.limit_us > Reading(0)) summary.requested.time_s = as_seconds(row.limit_us);
   summary.requested.gpus = row.gpus;
@@ -95,22 +105,31 @@ void take_memory(JobSummary& summary, const AccountingRow& row, const AccountedU
   summary.efficiency.memory_percent = use.memory_percent;
 }
 
+struct Sources {
+  std::string cpu;
+  std::string memory;
+};
+
 /// Sites that measure jobs themselves leave better figures than Slurm's in the comment.
-void prefer_comments(JobSummary& summary, const AccountingRow& row, AccountedUse& use, std::string& source) {
+void prefer_comments(JobSummary& summary, const AccountingRow& row, AccountedUse& use, Sources& sources) {
   CommentedUsage commented = read_comments(row);
   summary.efficiency.gpu_percent = commented.gpu_percent ? commented.gpu_percent : use.gpu_percent;
-  summary.gpu = {commented.gpu_percent || !use.gpu_percent ? commented.gpu_source : source,
+  summary.gpu = {commented.gpu_percent || !use.gpu_percent ? commented.gpu_source : sources.cpu,
                  commented.gpu_memory_bytes ? commented.gpu_memory_bytes : use.gpu_memory_bytes,
                  commented.gpu_power_w, std::move(commented.gpus)};
   if (commented.source.empty()) return;
-  source = commented.source;
   if (commented.cpu_us > use.cpu_us) {
+    sources.cpu = commented.source;
     use.cpu_us = commented.cpu_us;
     use.user_us = use.system_us = std::nullopt;
   }
-  if (!commented.memory_peak_bytes || use.out_of_memory) return;
+  const bool is_whole = !commented.watched_us || is_nearly_all(to_seconds(*commented.watched_us), row);
+  if (!commented.memory_peak_bytes || use.out_of_memory ||
+      (!is_whole && commented.memory_peak_bytes < use.node_memory_bytes))
+    return;
   use.node_memory_bytes = commented.memory_peak_bytes;
   use.memory_method = "sampled";
+  sources.memory = commented.source;
   use.memory_percent = percent_of(product(as_figure(use.node_memory_bytes), as_figure(row.nodes.value_or(1))),
                                   as_figure(use.allocated_bytes));
 }
@@ -149,12 +168,13 @@ void take_steps(JobSummary& summary, const AccountedJob& accounted) {
 void take_accounted_figures(JobSummary& summary, const AccountedJob& accounted, const AccountingRow& row) {
   const bool whole = &row == &accounted.job;
   AccountedUse use = whole ? use_of_job(accounted) : use_of_step(accounted, row);
-  std::string source = accounted.live ? "sstat" : "accounting";
-  const bool covered = covers(summary, row);
+  const std::string slurm = accounted.live ? "sstat" : "accounting";
+  Sources sources{slurm, slurm};
+  const bool covered = covers(summary, row, use);
   take_identity(summary, accounted, row);
-  prefer_comments(summary, row, use, source);
-  take_cpu(summary, row, use, source, covered);
-  take_memory(summary, row, use, source, covered);
+  prefer_comments(summary, row, use, sources);
+  take_cpu(summary, row, use, sources.cpu, covered);
+  take_memory(summary, row, use, sources.memory, covered);
   if (whole) take_steps(summary, accounted);
   for (std::string& note : use.notes) {
     if (!covered || note.starts_with("Step")) summary.notes.push_back(std::move(note));
@@ -237,8 +257,14 @@ Result<JobSummary> summarise(Evidence evidence) {
   summary.measured = combine_nodes(summary.nodes);
   RunRecord& run = summary.measured.run;
   if (evidence.wait_status) set_wait_status(run, *evidence.wait_status);
-  if (selection && selection->kind != PartKind::mark) run.name.clear();
-  const bool running = evidence.running && !(selection && run.end_us);
+  if (selection && selection->kind == PartKind::step) run.name.clear();
+  if (selection && selection->kind == PartKind::command)
+    run.name = selection->name.substr(selection->name.find(' ') + 1);
+  const bool slurm_saw_the_end = row != nullptr && !row->state.empty() && !is_unfinished(row->state);
+  const bool running = evidence.running && !(selection && run.end_us) && !slurm_saw_the_end;
+  if (evidence.job_goes_on) run.terminated_us.reset();
+  if (evidence.job_goes_on && !evidence.wait_status && !selection && run.end_us)
+    summary.notes.emplace_back("The figures end where the recording was stopped.");
 
   if (!summary.nodes.empty()) take_recorded_figures(summary, running);
   if (row != nullptr) take_accounted_figures(summary, *evidence.accounted, *row);
@@ -247,7 +273,7 @@ Result<JobSummary> summarise(Evidence evidence) {
     summary.job.id += "." + selection->name;
   if (row == nullptr && !(selection && selection->kind == PartKind::step && evidence.wait_status))
     note_unseen_endings(summary);
-  judge_ending(summary, row, running, damaged);
+  judge_ending(summary, row, {running, evidence.job_goes_on && !selection, damaged});
   derive_shares(summary);
   return summary;
 }

@@ -26,6 +26,7 @@ struct JobSummary {
     Reading exit_code;
     Reading signal;
     Reading start_unix_us;
+    Reading end_unix_s;  ///< From Slurm. A suspension puts it later than start and elapsed time.
     Figure elapsed_s;
     Reading nodes;
     Reading ranks;
@@ -124,7 +125,7 @@ struct JobSummary {
 /// Narrows a card to one step, mark or command.
 struct Selection {
   PartKind kind;
-  std::string name;
+  std::string name;  ///< A command's is something unique, a blank, and its program.
 };
 
 /// What is known of one attempt of one job.
@@ -134,6 +135,8 @@ struct Evidence {
   std::optional<Selection> selection{};
   bool running = false;              ///< Recordings without an ending are still being written.
   std::optional<int> wait_status{};  ///< Of a command that the caller has just seen end.
+  /// Slurm is not ending the job, though its recording may have ended or seen a SIGTERM.
+  bool job_goes_on = false;
 };
 
 /// Fails only if the selection names nothing.

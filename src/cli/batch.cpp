@@ -30,8 +30,9 @@ int batch_command(const RecordOptions& options, char* const* script) {
   const std::vector<char*> arguments = to_pointers(command);
 
   const auto job = read_job_environment();
-  const auto start = resolve(options, load_settings_aloud());
+  auto start = resolve(options, load_settings_aloud());
   JobRecording recording(job ? job->id() : "");
+  if (start) start->to_the_end = true;
   if (job && start) recording.start(*job, *start);
   pass_on_warning(recording);
   WrapperPlan plan{arguments.data()};

@@ -77,7 +77,12 @@ int history_command(const HistoryOptions& options) {
   std::string text;
   int status = 0;
   int warnings = 0;
+  bool warned_of_column = false;
   const auto take_job = [&](const AccountedJob& job) {
+    if (const auto column = filter->missing_column(job.job);
+        !column.empty() && !std::exchange(warned_of_column, true)) {
+      warn("job " + job.job.id + " has no " + std::string(column) + ", so the filter cannot tell.");
+    }
     if (status == 0 && filter->admits(job.job)) view.add(text, job, recorded.summarise(job));
     if (text.size() < chunk_bytes) return;
     status = print(text);

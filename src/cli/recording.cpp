@@ -1,5 +1,7 @@
 #include "cli/recording.hpp"
 
+#include <filesystem>
+
 #include "model/printable.hpp"
 #include "os/environment.hpp"
 #include "views/card.hpp"
@@ -16,6 +18,13 @@ Result<StartOptions> resolve(const RecordOptions& options, const Settings& setti
 
 void pass_on_warning(JobRecording& recording) {
   if (const std::string warning = recording.take_warning(); !warning.empty()) warn(warning);
+}
+
+bool records_where_asked(const std::string& output, const std::string& folder) {
+  std::error_code ignored;
+  if (output.empty() || folder.empty() || folder == std::filesystem::absolute(output, ignored)) return true;
+  warn("ignoring --output: the job is already being recorded in " + folder + ".");
+  return false;
 }
 
 void print_card(int stream, const JobSummary& summary, const std::string& target) {

@@ -13,6 +13,9 @@ Result<StartOptions> resolve(const RecordOptions& options, const Settings& setti
 /// Says what a job's recording has to say, if anything.
 void pass_on_warning(JobRecording& recording);
 
+/// Says so if a recording that was already running is not in the folder of `--output`.
+bool records_where_asked(const std::string& output, const std::string& folder);
+
 /// Draws a card and the command that shows more of it, on `stream`.
 void print_card(int stream, const JobSummary& summary, const std::string& target);
 

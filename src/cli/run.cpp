@@ -1,11 +1,11 @@
 #include <cerrno>
-#include <filesystem>
 
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "collector/orders.hpp"
 #include "inquiry/own_job.hpp"
 #include "model/launchers.hpp"
+#include "model/printable.hpp"
 #include "os/child.hpp"
 #include "os/environment.hpp"
 #include "sources/launch.hpp"
@@ -43,12 +43,10 @@ class Run {
       : plan_(std::move(plan)), start_(std::move(start)), quiet_(quiet) {}
 
   int carry_out() {
-    const std::string_view path = plan_.arguments[0];
-    const std::string_view program = path.substr(path.rfind('/') + 1);
-    if (!job_ && program == "srun") return without_recording();
+    if (!job_ && program() == "srun") return without_recording();
     if (!job_) return with_own_collector();
 
-    const bool launches = is_launcher(program);
+    const bool launches = is_launcher(program());
     if (launch_ && (launch_->ranks > Reading(1) || !launches)) {
       for (const JobComponent& component : job_->components) {
         if (give_order(socket_of_job(component.raw_id), order::look, order_patience_us))
@@ -63,6 +61,11 @@ class Run {
   }
 
  private:
+  [[nodiscard]] std::string_view program() const {
+    const std::string_view path = plan_.arguments[0];
+    return path.substr(path.rfind('/') + 1);
+  }
+
   [[nodiscard]] int without_recording() const {
     warn(
         "not recording, since the job has no nodes to watch yet. Put jobcard after srun: srun [OPTIONS] "
@@ -107,7 +110,8 @@ class Run {
   /// The card is of the time that the command took, on all the job's nodes.
   int in_recorded_job(bool may_start) {
     JobRecording recording(job_->id());
-    const Selection command{PartKind::command, host_name() + ":" + std::to_string(::getpid())};
+    const Selection command{PartKind::command,
+                            host_name() + ":" + std::to_string(::getpid()) + " " + printable(program(), 100)};
     if (may_start) recording.hold(*job_, start_);
     const bool recorded = recording.tell(order::with(order::begin, command.name));
     pass_on_warning(recording);
@@ -142,12 +146,7 @@ class Run {
     const RunRecord& run = plan_.run;
     if (run.requested_cpus || run.requested_memory_bytes || run.requested_time_us)
       warn("ignoring --cpus, --mem and --time: the card is judged against what Slurm allocated.");
-    std::error_code ignored;
-    if (!plan_.output.empty() && !folder.empty() &&
-        folder != std::filesystem::absolute(plan_.output, ignored)) {
-      warn("ignoring --output: the job is already being recorded in " + folder + ".");
-      plan_.output.clear();
-    }
+    if (!records_where_asked(plan_.output, folder)) plan_.output.clear();
   }
 
   void draw_from_job(const std::string& folder, const Selection& selection, int wait_status,

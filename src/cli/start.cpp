@@ -25,6 +25,7 @@ int start_job_command(const StartCommandOptions& options) {
   JobRecording recording(job->id());
   recording.start(*job, *start);
   pass_on_warning(recording);
+  records_where_asked(start->output, recording.folder());
   return 0;
 }
 

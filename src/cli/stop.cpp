@@ -11,8 +11,14 @@ Failure leave_comment_on(const JobComponent& component, const std::string& targe
   const auto summary = look_up({target, settings.dir, settings.slurm_patience_us});
   if (!summary) return summary.error();
   if (!summary->measured.job.cpu_us) return Error{"nothing was recorded"};
-  return leave_summary(component.raw_id, *summary->measured.job.cpu_us, summary->memory.peak_bytes,
-                       settings.slurm_patience_us);
+  const Snapshot& measured = summary->measured;
+  CommentedUsage usage;
+  usage.cpu_us = measured.job.cpu_us;
+  usage.memory_peak_bytes = summary->memory.peak_bytes;
+  const bool has_all_nodes = summary->job.nodes == std::ssize(summary->nodes);
+  usage.watched_us =
+      has_all_nodes ? measured.job.time_us.value_or(0) - measured.run.joined_us.value_or(0) : 0;
+  return leave_summary(component.raw_id, usage, settings.slurm_patience_us);
 }
 
 }  // namespace

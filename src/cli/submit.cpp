@@ -9,6 +9,7 @@
 
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
+#include "model/scan.hpp"
 #include "os/environment.hpp"
 #include "os/subprocess.hpp"
 #include "scheduler/batch_script.hpp"
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Result<std::string> read_script(const Submission& submission) {
+  if (submission.wrap && submission.script) return Error{"give either a script or --wrap"};
   if (submission.wrap) return "#!/bin/sh\n" + *submission.wrap + "\n";
   const std::string path = submission.script.value_or("/dev/stdin");
   if (!submission.script && ::isatty(STDIN_FILENO) == 1)
@@ -50,29 +52,42 @@ int run_sbatch(const std::vector<std::string>& arguments) {
 int submit_command(const std::vector<std::string>& words) {
   const Settings settings = load_settings_aloud();
   const Submission submission = parse_submission(words);
+  const auto only_asks = [](const std::string& option) {
+    return list_contains("-V,--version,--usage,-h,--help", option);
+  };
+  if (std::any_of(submission.options.begin(), submission.options.end(), only_asks)) {
+    std::vector<std::string> arguments{"sbatch"};
+    arguments.insert(arguments.end(), words.begin(), words.end());
+    return run_sbatch(arguments);
+  }
+  const std::string name =
+      fs::path(submission.wrap ? "wrap" : submission.script.value_or("sbatch")).filename();
   const auto script = read_script(submission);
   if (!script) return fail(script.error());
   // Settings go into the script, since the job may not get our variables.
   std::error_code error;
-  const auto wrapped = wrap_script(*script, own_program(),
+  const auto wrapped = wrap_script(*script, name, own_program(),
                                    {"--store=" + fs::absolute(settings.dir, error).string(),
                                     "--interval=" + std::to_string(to_seconds(settings.interval_us))});
   if (!wrapped) return fail(wrapped.error());
 
-  // The copy has the script's name, because sbatch names the job after it.
-  std::string folder = fs::temp_directory_path(error) / "jobcard-XXXXXX";
-  if (::mkdtemp(folder.data()) == nullptr)
-    return fail({"cannot make " + folder, describe_errno(errno), "Set TMPDIR to a folder of yours."});
-  const std::string copy =
-      fs::path(folder) / fs::path(submission.wrap ? "wrap" : submission.script.value_or("sbatch")).filename();
+  // Scripts find their folder from the path that Slurm shows as Command, so the copy lies beside the
+  // original where that is possible.
+  const std::string hidden_name = "." + name + ".jobcard-XXXXXX";
+  std::string copy = fs::absolute(submission.script.value_or("."), error).replace_filename(hidden_name);
+  Descriptor file(submission.script ? ::mkostemp(copy.data(), O_CLOEXEC) : -1);
+  if (!file) {
+    copy = fs::temp_directory_path(error) / hidden_name;
+    file = Descriptor(::mkostemp(copy.data(), O_CLOEXEC));
+  }
+  if (!file) return fail({"cannot make " + copy, describe_errno(errno), "Set TMPDIR to a folder of yours."});
   std::vector<std::string> arguments{"sbatch"};
   arguments.insert(arguments.end(), submission.options.begin(), submission.options.end());
   arguments.push_back(copy);
   arguments.insert(arguments.end(), submission.arguments.begin(), submission.arguments.end());
-  const Descriptor file(::open(copy.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   const int status = write_all(file.get(), *wrapped) ? run_sbatch(arguments)
                                                      : fail({"cannot write " + copy, describe_errno(errno)});
-  fs::remove_all(folder, error);
+  fs::remove(copy, error);
   return status;
 }
 

@@ -84,6 +84,7 @@ JobCgroup::Figures JobCgroup::read(const Belongs& belongs, bool count_kills) {
     if (!same_group) crowded = check_alone(*cpu_place_, belongs);
     if (const auto used_us = crowded ? *crowded : read_cgroup_cpu_us(root_, *cpu_place_)) {
       figures.cpu_us = *used_us - cpu_at_start_us_;
+      if (whole_job_) figures.user_share = read_cgroup_user_share(root_, *cpu_place_);
     } else {
       cpu_failure_ = used_us.error();
     }

@@ -17,7 +17,8 @@ class JobCgroup {
   using Belongs = std::function<bool(pid_t pid, bool in_slurm_job)>;
 
   struct Figures {
-    Reading cpu_us;  ///< Since this object was made, as are the last two.
+    Reading cpu_us;                    ///< Since this object was made, as are the last two.
+    std::optional<double> user_share;  ///< For a whole job, whose earlier processes we never saw.
     std::optional<CgroupMemory> memory;
     Reading throttled_us;
     Reading oom_kills;

@@ -147,7 +147,9 @@ void JobSampler::sample_cpu(const JobCgroup::Figures& cgroup, std::span<const Tr
   cpu_us_ = std::max({cpu_us_, usage.cpu_us - hidden_us, cgroup.cpu_us.value_or(0) - own_us});
   job.cpu_us = cpu_us_;
   job.cpu_source = static_cast<std::int64_t>(cgroup.cpu_us ? UsageSource::cgroup : UsageSource::process_tree);
-  job.user_us = usage.user_part_us(cpu_us_);
+  job.user_us = cgroup.user_share
+                    ? static_cast<std::int64_t>(*cgroup.user_share * static_cast<double>(cpu_us_))
+                    : usage.user_part_us(cpu_us_);
   job.system_us = cpu_us_ - *job.user_us;
   job.minor_faults = usage.split.minor_faults;
   job.major_faults = usage.split.major_faults;

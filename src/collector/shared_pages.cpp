@@ -53,6 +53,23 @@ TreeMemory SharedPages::needed(const Look& look, const ProcessTree& tree, std::i
   return census.memory;
 }
 
+void SharedPages::add_doubts(Census& census, TrackedProcess& process, const TrackedProcess* parent,
+                             std::int64_t elsewhere_bytes) const {
+  TrackedProcess::Sharing& sharing = process.sharing;
+  const bool forked = process.stat.forked_without_exec;
+  // Any fault since may have copied a shared page, in a child or in its parent.
+  if (!sharing.faults_when_measured) sharing.faults_when_measured = forked ? 0 : process.own_before.faults();
+  const std::int64_t with_family_bytes =
+      sharing.counted_elsewhere_bytes ? elsewhere_bytes : process.memory.anonymous_bytes;
+  census.memory.maybe_copied_bytes +=
+      std::min(with_family_bytes, (process.own.faults() - *sharing.faults_when_measured) * page_bytes_);
+  // More than its parent has was not inherited from it, unless the parent has let go of some.
+  if (forked && !sharing.measured) {
+    census.doubt_bytes +=
+        std::max<std::int64_t>(elsewhere_bytes - (parent != nullptr ? parent->memory.anonymous_bytes : 0), 0);
+  }
+}
+
 SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
   std::unordered_set<pid_t> parents_of_forks;
   for (const auto& process : tree.processes()) {
@@ -64,7 +81,7 @@ SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
   TreeMemory largest;
   for (const auto& process : tree.processes()) {
     const ResidentMemory& memory = process->memory;
-    auto& [elsewhere_bytes, faults_when_measured, measured] = process->sharing;
+    Reading& elsewhere_bytes = process->sharing.counted_elsewhere_bytes;
     const bool forked = process->stat.forked_without_exec;
     const TrackedProcess* const parent = forked ? tree.find(process->stat.parent) : nullptr;
     if (memory.needed_bytes() == 0 || process->hidden) continue;
@@ -80,17 +97,7 @@ SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
     largest = {std::max(largest.anonymous_bytes, memory.anonymous_bytes),
                std::max(largest.shared_bytes, memory.shared_bytes)};
     if (in_family || memory.shared_bytes > 0) census.sharers.push_back(process.get());
-    if (!in_family) continue;
-    // Any fault since may have copied a shared page, in a child or in its parent.
-    if (!faults_when_measured) faults_when_measured = forked ? 0 : process->own_before.faults();
-    const std::int64_t shared_with_family = elsewhere_bytes ? elsewhere : memory.anonymous_bytes;
-    census.memory.maybe_copied_bytes +=
-        std::min(shared_with_family, (process->own.faults() - *faults_when_measured) * page_bytes_);
-    // More than its parent has was not inherited from it, unless the parent has let go of some.
-    if (forked && !measured) {
-      census.doubt_bytes +=
-          std::max<std::int64_t>(elsewhere - (parent != nullptr ? parent->memory.anonymous_bytes : 0), 0);
-    }
+    if (in_family) add_doubts(census, *process, parent, elsewhere);
   }
   census.memory.anonymous_bytes = std::max(census.memory.anonymous_bytes, largest.anonymous_bytes);
   const std::int64_t mapped_change = census.mapped_shared_bytes - mapped_shared_when_measured_bytes_;

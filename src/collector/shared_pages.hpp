@@ -33,6 +33,8 @@ class SharedPages {
     std::int64_t doubt_bytes = 0;
   };
 
+  void add_doubts(Census& census, TrackedProcess& process, const TrackedProcess* parent,
+                  std::int64_t elsewhere_bytes) const;
   [[nodiscard]] Census count(const ProcessTree& tree) const;
   bool measure(const Look& look, const std::vector<TrackedProcess*>& sharers, std::int64_t tolerance_bytes);
 

@@ -66,18 +66,20 @@ JobFiles await_files(const std::string& folder, const std::string& tag, std::int
   const std::int64_t deadline_us = monotonic_us() + patience_us;
   std::map<std::string, Recording> by_node;
   std::set<std::string> settled_paths;
+  const auto read_again = [&](const std::string& path) {
+    if (settled_paths.contains(path) || path.find(tag, folder.size()) == std::string::npos) return;
+    auto recording = read_recording(path, Depth::card);
+    if (!recording || recording->snapshot.run.node.empty()) return;
+    const bool is_wanted = wanted(recording->snapshot);
+    if (recording->snapshot.run.end_us || (is_wanted && complete(recording->snapshot)))
+      settled_paths.insert(path);
+    if (!is_wanted) return;
+    Recording& latest = by_node[recording->snapshot.run.node];
+    if (latest.path <= path) latest = std::move(*recording);
+  };
   for (std::int64_t pause_us = 2 * millisecond_us;; pause_us = std::min(2 * pause_us, second_us / 4)) {
     const auto paths = list_recordings(folder);
-    for (const std::string& path : paths ? *paths : std::vector<std::string>()) {
-      if (settled_paths.contains(path) || path.find(tag, folder.size()) == std::string::npos) continue;
-      auto recording = read_recording(path, Depth::card);
-      if (!recording || recording->snapshot.run.node.empty()) continue;
-      const bool is_wanted = wanted(recording->snapshot);
-      if (recording->snapshot.run.end_us || (is_wanted && complete(recording->snapshot)))
-        settled_paths.insert(path);
-      if (is_wanted && by_node[recording->snapshot.run.node].path <= path)
-        by_node[recording->snapshot.run.node] = std::move(*recording);
-    }
+    if (paths) std::for_each(paths->begin(), paths->end(), read_again);
     const auto done = std::count_if(by_node.begin(), by_node.end(),
                                     [&](const auto& entry) { return complete(entry.second.snapshot); });
     if (done >= (nodes > 0 ? nodes : std::ssize(by_node)) || monotonic_us() >= deadline_us) break;
@@ -111,6 +113,7 @@ std::vector<Evidence> sort_into_attempts(JobFiles files, std::vector<AccountedJo
     group.recordings.push_back(std::move(recording));
   }
   std::vector<Evidence> attempts;
+  attempts.reserve(rows.size() + groups.size());
   for (AccountedJob& row : rows) attempts.push_back({{}, std::move(row)});
   for (auto& [key, group] : groups) {
     Evidence* nearest = nullptr;

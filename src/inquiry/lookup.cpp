@@ -101,7 +101,10 @@ class Listing {
 Error unknown_job(const std::string& id, const Failure& of_accounting, const std::string& store) {
   if (!of_accounting) {
     return {"job " + id + " is unknown to Slurm's accounting, and was not recorded", "",
-            "Check the id; a new job takes some seconds to appear."};
+            id.find('_') == std::string::npos
+                ? "Check the id; a new job takes some seconds to appear."
+                : "A task that is still waiting shows only in its array: jobcard report " +
+                      id.substr(0, id.find('_'))};
   }
   return {"job " + id + " has no recording in " + store + ", and " + of_accounting->what,
           of_accounting->cause, of_accounting->remedy};
@@ -111,9 +114,11 @@ Error unknown_job(const std::string& id, const Failure& of_accounting, const std
 Result<JobSummary> look_up_job(const Question& question, const std::string& id, const std::string& step,
                                JobFiles files) {
   const auto here = read_job_environment();
+  const auto is_whole = [&](const Recording& file) {
+    return file.snapshot.run.joined_us && (files.running || file.snapshot.run.end_us);
+  };
   const bool from_inside = here && here->id() == id.substr(0, id.find('+')) && step.empty() &&
-                           !files.recordings.empty() && files.recordings.front().snapshot.run.joined_us;
-  files.running = files.running || from_inside;
+                           std::any_of(files.recordings.begin(), files.recordings.end(), is_whole);
   Listing listing(question.store, id);
   Failure failure;
   // A job that reports on itself asks Slurm nothing, so the end of a large array costs it nothing.
@@ -138,6 +143,7 @@ Result<JobSummary> look_up_job(const Question& question, const std::string& id, 
   }
   std::vector<Evidence> attempts = sort_into_attempts(std::move(files), std::move(listing.attempts));
   if (attempts.empty()) return unknown_job(id, failure, question.store);
+  attempts.back().job_goes_on = from_inside;
   auto summary = choose_attempt(std::move(attempts), question, step);
   if (summary && failure && summary->job.state == "UNKNOWN")
     summary->notes.push_back("Slurm did not say how it ended: " + failure->what + ".");

@@ -7,8 +7,23 @@
 #include "collector/protocol.hpp"
 #include "inquiry/job_files.hpp"
 #include "recording/store.hpp"
+#include "scheduler/squeue.hpp"
 
 namespace jobcard {
+
+namespace {
+
+/// A SIGTERM may also be the warning that `--signal` asks for. Only then is Slurm asked.
+bool was_only_signalled(const JobFiles& files, const JobComponent& job) {
+  const auto saw_sigterm = [](const Recording& file) { return file.snapshot.run.terminated_us.has_value(); };
+  if (std::none_of(files.recordings.begin(), files.recordings.end(), saw_sigterm)) return false;
+  const auto listed = ask_queue({"--jobs=" + job.raw_id}, second_us);
+  return listed && std::any_of(listed->begin(), listed->end(), [&](const QueuedJob& queued) {
+           return queued.raw_id == job.raw_id && queued.state == "RUNNING";
+         });
+}
+
+}  // namespace
 
 Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::string& folder,
                                      const std::optional<Selection>& selection,
@@ -37,7 +52,9 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
         await_files(own_folder, "." + component.raw_id + "@", job.components.size() == 1 ? nodes : 0,
                     is_step ? rank_patience_us : second_us, wanted, complete);
     if (files.recordings.empty()) continue;
-    auto summary = summarise({std::move(files.recordings), {}, selection, files.running, wait_status});
+    const bool goes_on = was_only_signalled(files, component);
+    auto summary =
+        summarise({std::move(files.recordings), {}, selection, files.running, wait_status, goes_on});
     if (!summary) continue;
     family.add(*summary);
     last = std::move(summary);

@@ -1,5 +1,5 @@
 #pragma once
-// The cards that are printed inside a job. They ask Slurm nothing.
+// The cards that are printed inside a job.  They never ask Slurm's accounting.
 
 #include "analysis/summary.hpp"
 #include "scheduler/job_environment.hpp"

@@ -12,7 +12,12 @@ namespace jobcard {
 enum class UsageSource : std::int64_t { process_tree = 0, cgroup = 1 };
 
 /// How the memory peak was found. Stored, so the numbers never change.
-enum class PeakMethod : std::int64_t { sampled = 0, high_water_mark = 1, sampled_with_tmpfs_estimate = 2 };
+enum class PeakMethod : std::int64_t {
+  sampled = 0,
+  high_water_mark = 1,
+  sampled_with_tmpfs_estimate = 2,
+  sum_of_commands = 3
+};
 
 struct RunRecord {
   std::string id;

@@ -56,7 +56,7 @@ std::vector<std::string> interpreter_of(std::string_view script) {
   return words.front().empty() ? std::vector<std::string>() : words;
 }
 
-Result<std::string> wrap_script(std::string_view script, const std::string& jobcard,
+Result<std::string> wrap_script(std::string_view script, std::string default_name, const std::string& jobcard,
                                 const std::vector<std::string>& options) {
   const std::vector<std::string> interpreter = interpreter_of(script);
   if (script.starts_with("\xEF\xBB\xBF"))
@@ -68,7 +68,10 @@ Result<std::string> wrap_script(std::string_view script, const std::string& jobc
     return Error{"the script has Windows line ends", "sbatch refuses those", "Convert it with dos2unix."};
 
   // sbatch reads options down to the first line that is neither blank nor a comment.
-  std::string wrapped = "#!/bin/sh\n";
+  std::replace_if(
+      default_name.begin(), default_name.end(),
+      [](char letter) { return letter == '"' || letter == '\\' || letter == '\n'; }, '_');
+  std::string wrapped = "#!/bin/sh\n#SBATCH --job-name=\"" + default_name + "\"\n";
   std::string_view rest = script;
   take_until(rest, '\n');
   while (!rest.empty()) {

@@ -20,7 +20,7 @@ Submission parse_submission(const std::vector<std::string>& words);
 
 /// A script with the same #SBATCH lines that runs `jobcard batch` on itself, and ends in the original.
 /// On a node that lacks jobcard it runs the original all the same.
-Result<std::string> wrap_script(std::string_view script, const std::string& jobcard,
+Result<std::string> wrap_script(std::string_view script, std::string default_name, const std::string& jobcard,
                                 const std::vector<std::string>& options);
 
 /// The original, out of what `wrap_script` made.

@@ -104,9 +104,22 @@ void read_ours(std::string_view comment, CommentedUsage& usage) {
     const Reading value = parse_integer(item);
     if (value < Reading(0) || value > Reading(std::int64_t{1} << 50)) continue;
     if (key == "cpu_ms") usage.cpu_us = *value * millisecond_us;
+    if (key == "watched_ms") usage.watched_us = *value * millisecond_us;
     if (key == "peak_bytes") usage.memory_peak_bytes = value;
     usage.source = "jobcard's comment";
   }
+}
+
+std::string with_our_summary(std::string comment, const CommentedUsage& usage) {
+  if (const std::size_t at = comment.rfind(our_prefix); at != std::string::npos) {
+    const std::size_t from = at > 0 && comment[at - 1] == ' ' ? at - 1 : at;
+    comment.erase(from, comment.find(' ', at) - from);
+  }
+  comment.append(comment.empty() ? "" : " ").append(our_prefix);
+  comment += "watched_ms=" + std::to_string(usage.watched_us.value_or(0) / millisecond_us);
+  comment += ",cpu_ms=" + std::to_string(usage.cpu_us.value_or(0) / millisecond_us);
+  return usage.memory_peak_bytes ? comment + ",peak_bytes=" + std::to_string(*usage.memory_peak_bytes)
+                                 : comment;
 }
 
 }  // namespace
@@ -119,19 +132,7 @@ CommentedUsage read_comments(const AccountingRow& job) {
   return usage;
 }
 
-std::string with_our_summary(std::string comment, std::int64_t cpu_us, Reading memory_peak_bytes) {
-  if (const std::size_t at = comment.rfind(our_prefix); at != std::string::npos) {
-    const std::size_t from = at > 0 && comment[at - 1] == ' ' ? at - 1 : at;
-    comment.erase(from, comment.find(' ', at) - from);
-  }
-  comment.append(comment.empty() ? "" : " ")
-      .append(our_prefix)
-      .append("cpu_ms=" + std::to_string(cpu_us / millisecond_us));
-  return memory_peak_bytes ? comment + ",peak_bytes=" + std::to_string(*memory_peak_bytes) : comment;
-}
-
-Failure leave_summary(const std::string& job_id, std::int64_t cpu_us, Reading memory_peak_bytes,
-                      std::int64_t patience_us) {
+Failure leave_summary(const std::string& job_id, const CommentedUsage& usage, std::int64_t patience_us) {
   constexpr std::size_t longest_comment = 1000;
   std::optional<std::string> comment;
   if (auto failure = ask_slurm({"squeue", "--noheader", "--jobs=" + job_id, "--format=%k"}, patience_us,
@@ -141,8 +142,7 @@ Failure leave_summary(const std::string& job_id, std::int64_t cpu_us, Reading me
     return failure;
   }
   if (!comment) return Error{"squeue does not list job " + job_id};
-  const std::string updated =
-      with_our_summary(*comment == "(null)" ? "" : *comment, cpu_us, memory_peak_bytes);
+  const std::string updated = with_our_summary(*comment == "(null)" ? "" : *comment, usage);
   if (updated.size() > longest_comment)
     return Error{"the job's comment is left as it is", "there is no room in it"};
   return ask_slurm({"scontrol", "update", "JobId=" + job_id, "Comment=" + updated}, patience_us,

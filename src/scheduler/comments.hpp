@@ -20,6 +20,7 @@ struct CommentedUsage {
   std::string source;  ///< Of the first two; empty without them.
   Reading cpu_us;
   Reading memory_peak_bytes;  ///< On the fullest node.
+  Reading watched_us;         ///< How much of the job those two are from, if not all.
   std::string gpu_source;
   std::optional<double> gpu_percent;
   std::optional<double> gpu_power_w;
@@ -30,11 +31,8 @@ struct CommentedUsage {
 /// Reads Aalto's JSON in Comment, jobstats' `JS1:` in AdminComment, and our own summary.
 CommentedUsage read_comments(const AccountingRow& job);
 
-/// `comment` with our summary at its end, in place of any earlier one.
-std::string with_our_summary(std::string comment, std::int64_t cpu_us, Reading memory_peak_bytes);
-
-/// Adds our summary to a running job's comment.
-Failure leave_summary(const std::string& job_id, std::int64_t cpu_us, Reading memory_peak_bytes,
-                      std::int64_t patience_us);
+/// Adds the CPU time, memory and `watched_us` of `usage` to a running job's comment, in place of any
+/// that we left earlier.
+Failure leave_summary(const std::string& job_id, const CommentedUsage& usage, std::int64_t patience_us);
 
 }  // namespace jobcard

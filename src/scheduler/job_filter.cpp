@@ -19,6 +19,13 @@ bool JobFilter::admits(const AccountingRow& job) const {
          ::fnmatch(name_pattern.c_str(), job.name.c_str(), 0) == 0;
 }
 
+std::string_view JobFilter::missing_column(const AccountingRow& job) const {
+  const bool has_times = job.start_unix_s || job.submit_unix_s || job.end_unix_s || job.never_started;
+  if ((since_unix_s || until_unix_s) && !has_times) return "Start or End";
+  if (!users.empty() && job.user.empty()) return "User";
+  return !states.empty() && job.state.empty() ? "State" : "";
+}
+
 Result<std::int64_t> parse_moment(std::string_view text, std::int64_t now_unix_s) {
   constexpr auto units = std::to_array<std::pair<std::string_view, std::int64_t>>({{"SECONDS", 1},
                                                                                    {"MINUTES", 60},

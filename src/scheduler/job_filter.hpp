@@ -16,6 +16,8 @@ struct JobFilter {
   std::string name_pattern;  ///< As a shell matches files.
 
   [[nodiscard]] bool admits(const AccountingRow& job) const;
+  /// A column that the filter needs and the row lacks, or nothing.
+  [[nodiscard]] std::string_view missing_column(const AccountingRow& job) const;
 };
 
 /// A date with or without a time, or how long ago: 30min, 3hours, 1day, 2weeks. Gives seconds since 1970.

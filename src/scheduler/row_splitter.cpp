@@ -75,28 +75,32 @@ std::string_view RowSplitter::joined(std::size_t first, std::size_t end) const {
   return {pieces_[first].data(), pieces_[end - 1].data() + pieces_[end - 1].size()};
 }
 
+/// A list takes all that it can, and text only what it must. `next` is what the following column takes.
+RowSplitter::Share RowSplitter::surplus_for(std::size_t column, std::size_t before,
+                                            const std::vector<Share>& next) const {
+  const bool is_text = columns_[column]->shape == Column::Shape::text;
+  const bool is_list = columns_[column]->shape == Column::Shape::list && separator_ == ",";
+  const std::size_t most = is_text || is_list ? next.size() - 1 - before : 0;
+  Share share;
+  for (std::size_t extra = 0; extra <= most && (is_list || !share); ++extra) {
+    if (!next[before + extra]) continue;
+    AccountingRow scratch;
+    if (is_text ||
+        columns_[column]->read(scratch, trim(joined(column + before, column + before + extra + 1))))
+      share = extra;
+  }
+  return share;
+}
+
 bool RowSplitter::place_surplus() {
   // took[c][s]: how much of the surplus column c takes, if the columns before it have taken s and all
   // from it on can then be valid.
   const std::size_t surplus = pieces_.size() - columns_.size();
-  std::vector<std::vector<std::optional<std::size_t>>> took(
-      columns_.size() + 1, std::vector<std::optional<std::size_t>>(surplus + 1));
+  std::vector<std::vector<Share>> took(columns_.size() + 1, std::vector<Share>(surplus + 1));
   took.back().back() = 0;
-  AccountingRow scratch;
   for (std::size_t column = columns_.size(); column-- > 0;) {
-    const Column::Shape shape = columns_[column]->shape;
-    const bool is_list = shape == Column::Shape::list && separator_ == ",";
-    for (std::size_t before = 0; before <= surplus; ++before) {
-      const std::size_t most = shape == Column::Shape::text || is_list ? surplus - before : 0;
-      for (std::size_t extra = 0; extra <= most; ++extra) {
-        if (!took[column + 1][before + extra]) continue;
-        if (shape != Column::Shape::text &&
-            !columns_[column]->read(scratch, trim(joined(column + before, column + before + extra + 1))))
-          continue;
-        took[column][before] = extra;
-        if (!is_list) break;  // A list takes all that it can, and text only what it must.
-      }
-    }
+    for (std::size_t before = 0; before <= surplus; ++before)
+      took[column][before] = surplus_for(column, before, took[column + 1]);
   }
   if (!took[0][0]) return false;
   for (std::size_t column = 0, before = 0; column < columns_.size(); ++column) {

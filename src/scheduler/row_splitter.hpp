@@ -26,6 +26,9 @@ class RowSplitter {
   void cut(std::string_view line);
   bool cut_quoted(std::string_view line);
   [[nodiscard]] std::string_view joined(std::size_t first, std::size_t end) const;
+  using Share = std::optional<std::size_t>;
+  [[nodiscard]] Share surplus_for(std::size_t column, std::size_t before,
+                                  const std::vector<Share>& next) const;
   bool place_surplus();
   Outcome fill(AccountingRow& row, std::string& bad_values) const;
 

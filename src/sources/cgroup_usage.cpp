@@ -35,6 +35,15 @@ Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlac
   return place.unified ? *used : *used / 1000;
 }
 
+std::optional<double> read_cgroup_user_share(const SystemRoot& root, const CgroupPlace& place) {
+  const std::string_view text =
+      read_once(root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.stat")).value_or("");
+  const auto user = static_cast<double>(find_integer(text, place.unified ? "user_usec" : "user").value_or(0));
+  const auto system =
+      static_cast<double>(find_integer(text, place.unified ? "system_usec" : "system").value_or(0));
+  return user + system > 0 ? std::optional(user / (user + system)) : std::nullopt;
+}
+
 Reading read_memory_limit_bytes(const SystemRoot& root, const CgroupPlace& place) {
   constexpr std::int64_t v1_unlimited_from = std::int64_t{1} << 62;
   Reading tightest;

@@ -29,6 +29,9 @@ class CgroupMemoryFiles {
 /// CPU time of `place.job_folder()` since it was made; `place` is that of cpuacct.
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place);
 
+/// The share of that time that was in user code, from 0 to 1.
+std::optional<double> read_cgroup_user_share(const SystemRoot& root, const CgroupPlace& place);
+
 /// The tightest limit on the way to the top, or nothing if there is none.
 Reading read_memory_limit_bytes(const SystemRoot& root, const CgroupPlace& place);
 

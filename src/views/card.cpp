@@ -90,7 +90,9 @@ std::string heading(const JobSummary& summary, TextStyle style) {
   text += start;
   if (job.elapsed_s && !is_unfinished(job.state) && job.mark.empty()) {
     const std::string end =
-        format_time(*job.start_unix_us + std::llround(*job.elapsed_s * 1e6), date_and_time);
+        format_time(job.end_unix_s ? *job.end_unix_s * second_us
+                                   : *job.start_unix_us + std::llround(*job.elapsed_s * 1e6),
+                    date_and_time);
     constexpr std::size_t date_length = 11;
     text += " to " + (end.compare(0, date_length, start, 0, date_length) == 0
                           ? end.substr(std::min(date_length, end.size()))
@@ -228,8 +230,10 @@ std::string notes(const JobSummary& summary) {
 
 std::string footer(const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
-  if (summary.nodes.empty() && !summary.cpu.source.empty())
-    return "\nFigures from " + summary.cpu.source + ".\n";
+  if (summary.nodes.empty() && !summary.cpu.source.empty()) {
+    const bool two = !summary.memory.source.empty() && summary.memory.source != summary.cpu.source;
+    return "\nFigures from " + summary.cpu.source + (two ? " and " + summary.memory.source : "") + ".\n";
+  }
   if (!job.own_cpu_us) return "";
   const std::string share = summary.own_cpu_percent && *summary.own_cpu_percent < 10
                                 ? fmt::format(" ({:.2f}% of the job's)", *summary.own_cpu_percent)

@@ -18,6 +18,7 @@ std::string table_of(const std::string& title, std::vector<Member> members) {
   const std::size_t all = members.size();
   if (all > most_rows) {
     std::vector<Figure> lengths;
+    lengths.reserve(all);
     for (const Member& member : members) lengths.push_back(member.elapsed_s);
     std::nth_element(lengths.begin(), lengths.begin() + most_rows - 1, lengths.end(), std::greater<>());
     std::erase_if(members, [&](const Member& member) { return member.elapsed_s < lengths[most_rows - 1]; });

@@ -53,7 +53,7 @@ jobcard stop --comment; jobcard stop --comment; jobcard stop
     assert compute["cpu"]["used_s"] == cpu_s(1.8) and compute["memory"]["peak_bytes"] < 20 * MIB
 
     [comment] = filter(None, cluster.sacct(job, "Comment"))
-    assert re.fullmatch(r"run 7 jobcard1:cpu_ms=\d+,peak_bytes=\d+", comment)
+    assert re.fullmatch(r"run 7 jobcard1:watched_ms=\d+,cpu_ms=\d+,peak_bytes=\d+", comment)
     for_others = cluster.report(job, who="bob@login")
     assert (for_others["memory"]["peak_bytes"], for_others["memory"]["source"]) \
         == (report["memory"]["peak_bytes"], "jobcard's comment")
@@ -149,7 +149,7 @@ def test_a_cancelled_job(cluster):
     time.sleep(0.5)
     cluster.run("scancel", job)
     out = cluster.wait(job)
-    assert "CANCELLED" in cards(out)[0] and "partial: the job was cancelled." in out and "2 of 2 nodes" in out
+    assert "CANCELLED" in cards(out)[0] and "partial: the job was cancelled" in out and "2 of 2 nodes" in out
     report = cluster.report(job)
     assert (report["job"]["partial_because"], report["cpu"]["used_s"]) == (["the job was cancelled"], cpu_s(0.8))
     assert not cluster.own_processes(job)
@@ -162,6 +162,40 @@ def test_a_job_out_of_memory(cluster, launcher):
     report = cluster.report(job)
     assert "lack of memory" in report["job"]["partial_because"][0] and report["memory"]["peak_is_lower_bound"]
     assert report["efficiency"]["memory_percent"] == approx(100, abs=1)
+
+
+@pytest.mark.parametrize("flags, state", [("", "CANCELLED"), ("--full --signal=TERM", "COMPLETED")])
+def test_a_script_that_exits_0_on_sigterm_ends_as_slurm_says(cluster, flags, state):
+    job = cluster.submit("-n1", "trap 'sleep 0.3; exit 0' TERM\necho ready\nsleep 600 & wait\n", command=SUBMIT)
+    cluster.wait_for_output(job, "ready")
+    cluster.run("scancel", *flags.split(), job)
+    assert state in cards(cluster.wait(job))[0] and cluster.report(job)["job"]["state"] == state
+
+
+def test_commands_at_the_same_time_add_up(cluster):
+    job, _ = cluster.finish("-c2 --mem=300", "for i in 1 2; do jobcard run use_memory hold 100 2000 & done; wait\n")
+    assert cluster.report(job)["memory"]["peak_bytes"] == approx(200 * MIB, rel=0.05)
+
+
+def test_recording_twice_counts_nothing_twice(cluster):
+    job, _ = cluster.finish("-N2", "jobcard run use_cpu spin 500; jobcard run srun use_cpu spin 200\n")
+    report = cluster.report(job)
+    assert (report["cpu"]["used_s"], cluster.report(f"{job}.batch")["cpu"]["used_s"]) == (cpu_s(0.9), cpu_s(0.5))
+    assert report["cpu"]["user_s"] + report["cpu"]["system_s"] == approx(report["cpu"]["used_s"], abs=0.01)
+
+
+@pytest.mark.parametrize("ending", ["jobcard stop --comment", "scancel -s KILL $SLURM_JOB_ID.0"])
+def test_a_recording_that_ends_early_hides_no_later_use(cluster, ending):
+    job, _ = cluster.finish("--mem=400", f"jobcard start; sleep 1; {ending}; use_memory hold 300 4000\n")
+    for who in "alice@login", "bob@login":
+        assert cluster.report(job, who=who)["memory"]["peak_bytes"] == approx(300 * MIB, rel=0.05)
+
+
+def test_a_submitted_script_finds_its_folder_and_cannot_cut_the_card_short(cluster):
+    script = "dirname $(squeue -hj $SLURM_JOB_ID -o %o); jobcard start; jobcard stop; use_cpu spin 700\n"
+    _, out = cluster.finish("-n1", script, command=SUBMIT)
+    assert out.splitlines()[0] == str(cluster.home) and re.search(r"CPU time +7\d\dms", out)
+    assert not list(cluster.home.glob(".job.sh*"))
 
 
 def test_two_jobs_on_one_node(cluster):
