@@ -78,8 +78,8 @@ class Control {
   Control(const std::vector<AllocationPlan>& plans, LauncherKind launcher, Descriptor listener)
       : fleet_(plans, launcher), folder_(plans.front().folder), listener_(std::move(listener)) {}
 
-  void run() {
-    fleet_.launch();
+  void run(bool script_is_on_a_node) {
+    fleet_.launch(script_is_on_a_node);
     // Whoever started us is waiting for an answer, even if nothing was launched.
     for (bool first = true; listener_ && (first || fleet_.running()); first = false) {
       std::vector<int> sockets{listener_.get()};
@@ -157,7 +157,8 @@ void start_control_process(const JobEnvironment& job, const StartOptions& option
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   let_go_of_all_but({listener.get()});
   try {
-    Control(make_plans(job, options, script_start_us), options.launcher, std::move(listener)).run();
+    Control(make_plans(job, options, script_start_us), options.launcher, std::move(listener))
+        .run(job.on_a_node);
   } catch (const std::exception&) {
     ::_exit(1);  // An abort would leave a core file.
   }

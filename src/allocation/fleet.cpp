@@ -30,16 +30,30 @@ void Fleet::spawn(const Invocation& invocation, bool holds_collectors) {
   children_.emplace_back(std::move(*process), holds_collectors);
 }
 
-void Fleet::launch() {
+void Fleet::spawn_collectors(bool spare_network) {
+  for (std::size_t group = 0; group < plans_.size(); ++group) {
+    const Reading het_group = plans_.size() > 1 ? Reading(static_cast<std::int64_t>(group)) : std::nullopt;
+    if (launcher_ == LauncherKind::srun)
+      spawn(launch_with_srun(plans_[group], het_group, spare_network), true);
+    if (launcher_ == LauncherKind::pdsh) spawn(launch_with_pdsh(plans_[group]), true);
+    if (launcher_ == LauncherKind::this_node) spawn(launch_on_this_node(plans_[group]), true);
+  }
+}
+
+void Fleet::launch(bool script_is_on_a_node) {
   std::int64_t nodes = 0;
   for (const AllocationPlan& plan : plans_) nodes += plan.job.nodes.value_or(1);
-  for (const bool spare_network : {true, false}) {
-    for (std::size_t group = 0; group < plans_.size(); ++group) {
-      const Reading het_group = plans_.size() > 1 ? Reading(static_cast<std::int64_t>(group)) : std::nullopt;
-      spawn(launcher_ == LauncherKind::srun ? launch_with_srun(plans_[group], het_group, spare_network)
-                                            : launch_with_pdsh(plans_[group]),
-            true);
+  if (launcher_ == LauncherKind::srun && step_would_block_others(order_patience_us)) {
+    launcher_ = LauncherKind::this_node;
+    if (nodes > 1 || !script_is_on_a_node) {
+      warn_once(Error{"not recording", "before Slurm 22.05 our step would block the job's own",
+                      "Use 'srun jobcard run COMMAND', or 'jobcard start --launcher pdsh'."}
+                    .message());
+      return;
     }
+  }
+  for (const bool spare_network : {true, false}) {
+    spawn_collectors(spare_network);
     await_answers(nodes, launch_patience_us + nodes * launch_patience_per_node_us);
     if (answers_ > 0 || running() || upper_case(complaint_).find("NETWORK") == std::string::npos) break;
   }

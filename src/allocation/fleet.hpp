@@ -15,7 +15,7 @@ class Fleet {
   Fleet(std::vector<AllocationPlan> plans, LauncherKind launcher)
       : plans_(std::move(plans)), launcher_(launcher) {}
 
-  void launch();
+  void launch(bool script_is_on_a_node);
   void tell(std::string_view line);
   /// Tells them to stop, and waits until they have.
   void stop(std::string_view line);
@@ -41,6 +41,7 @@ class Fleet {
   };
 
   void spawn(const Invocation& invocation, bool holds_collectors);
+  void spawn_collectors(bool spare_network);
   void send(std::string_view line);
   void await_answers(std::int64_t expected, std::int64_t patience_us);
   void take_line(std::string_view line);

@@ -3,6 +3,7 @@
 #include "model/scan.hpp"
 #include "os/environment.hpp"
 #include "scheduler/columns.hpp"
+#include "scheduler/slurm_command.hpp"
 
 namespace jobcard {
 namespace {
@@ -27,6 +28,20 @@ Invocation through_pdsh(const AllocationPlan& plan, const std::string& option) {
 
 }  // namespace
 
+bool step_would_block_others(std::int64_t patience_us) {
+  Reading year;
+  ask_slurm({"srun", "--version"}, patience_us, [&](std::string_view line) {
+    take_word(line);  // "slurm 21.08.8", or "slurm-wlm 22.05.8" on Debian.
+    line = trim(line);
+    if (!year) year = parse_integer(take_until(line, '.'));
+  });
+  return year && *year < 22;
+}
+
+Invocation launch_on_this_node(const AllocationPlan& plan) {
+  return {{own_program(), std::string(collect_command), "--plan=" + encode_plan(plan), "--orders-on-stdin"}};
+}
+
 Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network) {
   const std::string nodes = std::to_string(plan.job.nodes.value_or(1));
   std::vector<std::string> words{
@@ -40,8 +55,8 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spar
       "--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--chdir=/", "--export=ALL"};
   if (spare_network) words.emplace_back("--network=no_vni");
   if (group) words.push_back("--het-group=" + std::to_string(*group));
-  words.insert(words.end(), {own_program(), std::string(collect_command), "--plan=" + encode_plan(plan),
-                             "--orders-on-stdin"});
+  const std::vector<std::string> collector = launch_on_this_node(plan).arguments;
+  words.insert(words.end(), collector.begin(), collector.end());
   return {words, finds_the_job};
 }
 

@@ -6,12 +6,17 @@
 
 namespace jobcard {
 
-enum class LauncherKind : std::uint8_t { srun, pdsh };
+enum class LauncherKind : std::uint8_t { srun, pdsh, this_node };
+
+/// Before Slurm 22.05 even an overlapping step holds its CPUs against steps that do not ask to overlap,
+/// so ours would make the application's srun wait for ever.
+bool step_would_block_others(std::int64_t patience_us);
 
 /// `group` is the component's number in a heterogeneous job. `spare_network` asks Slurm for no share
 /// of a Slingshot network, which older releases may refuse.
 Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network);
 Invocation launch_with_pdsh(const AllocationPlan& plan);
+Invocation launch_on_this_node(const AllocationPlan& plan);
 
 /// pdsh passes no input on, so each order takes a call of its own.
 Invocation order_with_pdsh(const AllocationPlan& plan, std::string_view numbered_order);

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "inquiry/lookup.hpp"
+#include "model/scan.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
 #include "os/line_reader.hpp"
@@ -54,9 +55,17 @@ Failure read_dump(const std::string& path, DumpReader reader) {
   const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   LineReader lines(file.get());
   if (!file) return Error{"cannot read " + path, describe_errno(errno)};
-  while (lines.read_more([&](std::string_view line) { reader.add_line(line); })) {
+  bool empty = true;
+  const auto take_line = [&](std::string_view line) {
+    empty = empty && trim(line).empty();
+    reader.add_line(line);
+  };
+  while (lines.read_more(take_line)) {
   }
   if (lines.error() != 0) return Error{"cannot read " + path, describe_errno(lines.error())};
+  if (empty)
+    return Error{path + " is empty", "",
+                 "sacct always prints a header, so the command that wrote this may have failed."};
   Failure failure = reader.finish();
   if (failure) failure->what = path + ": " + failure->what;
   return failure;

@@ -110,7 +110,8 @@ def test_rows_that_cannot_be_read_are_named(user):
 
 @pytest.mark.parametrize("content, cause", [
     ("JobID    State\n-------- -----\n1        FAILED\n", "table for people"), ("1|COMPLETED\n", "--noheader"),
-    ("JobID|State\n1|FAILED\n".encode("utf-16"), "UTF-16")], ids=["table", "no header", "UTF-16"])
+    ("JobID|State\n1|FAILED\n".encode("utf-16"), "UTF-16"), ("", "is empty")],
+    ids=["table", "no header", "UTF-16", "empty"])
 def test_a_file_that_is_no_dump(user, content, cause):
     [line] = user.run("jobcard", "history", "--from", user.write("dump", content), status=1).stderr.splitlines()
     assert cause in line

@@ -224,6 +224,18 @@ def test_a_submitted_job_runs_where_jobcard_is_missing(cluster):
     assert out.splitlines()[1:] == ["ran 3"] and len(messages(out)) == 1
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_slurm_before_22_05_gets_no_step_of_ours(cluster, nodes):
+    job, out = cluster.finish(f"-N{nodes} --mem=300", """mkdir -p old; PATH=$PWD/old:$PATH
+printf '#!/bin/sh\\n[ $1 = --version ] && exec echo slurm 21.08.8\\nexec /usr/bin/srun "$@"\\n' >old/srun
+chmod +x old/srun; jobcard start; use_memory hold 100 1200; srun true; jobcard stop
+""")
+    assert cluster.sacct(job, "JobName")[3:] == ["true"]
+    report = cluster.report(job)
+    assert (len(messages(out)), report["job"]["nodes_recorded"]) == ((0, 1) if nodes == 1 else (1, 0))
+    assert report["memory"]["peak_bytes"] == approx(102 * MIB, rel=0.05)
+
+
 def test_an_unwritable_folder_costs_one_warning(cluster):
     _, out = cluster.finish("-N3", "set -e\njobcard start --output /proc/x\nsrun true\njobcard stop\necho done\n")
     assert out.splitlines()[1:] == ["done"] and "cannot save" in messages(out)[0]
