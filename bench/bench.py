@@ -176,7 +176,7 @@ def slurm() -> Iterator[Row]:
         shutil.copy(str(shutil.which("jobcard")), home)
 
         def inside(*command: str) -> None:
-            subprocess.run([script, "run", folder, *command], cwd=home, check=True, stdout=subprocess.DEVNULL,
+            subprocess.run([script, "run", folder, *command], cwd=home, check=True, capture_output=True,
                            env={"PATH": f"{home}:/usr/bin:/bin"})
 
         def medians_ms() -> list[float]:

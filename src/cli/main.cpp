@@ -48,6 +48,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer("Start with:  jobcard run -- COMMAND");
     add_run();
+    if (words.size() > 1 && std::string_view(words[1]) == "run") return;  // It starts once per rank.
     add_job_commands();
     add_report();
     add_queue();
