@@ -68,7 +68,7 @@ struct Catalogue<JobRecord> {
       {9, "memory_peak", &R::memory_peak_bytes, bytes, latest, "Most memory needed so far"},
       {10, "memory_source", &R::memory_source, number, latest, "0 process tree, 1 cgroup"},
       {11, "peak_method", &R::peak_method, number, latest,
-       "0 sampled, 1 high-water mark, 2 with tmpfs estimate"},
+       "0 sampled, 1 high-water mark, 2 with tmpfs estimate, 3 sum of commands"},
       {12, "cache", &R::cache_bytes, bytes, level, "Page cache charged to the job's own cgroup"},
       {13, "mapped_file", &R::mapped_file_bytes, bytes, level, "Most file pages mapped by one process"},
       {14, "minor_faults", &R::minor_faults, number, increase, "Page faults served from memory"},
