@@ -50,3 +50,6 @@ target_link_libraries(jobcard PRIVATE jobcard_cli CLI11::CLI11)
 # A job's LD_LIBRARY_PATH often holds an older libstdc++, above all under conda.
 target_link_options(jobcard PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
 install(TARGETS jobcard RUNTIME DESTINATION bin)
+
+add_subdirectory(inside)
+add_subdirectory(annotate)

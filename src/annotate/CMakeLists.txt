@@ -1,0 +1,1 @@
+# The Caliper-compatible library that applications link.
