@@ -20,7 +20,8 @@ test:
 	@scripts/install-packages build test $(cluster)
 	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
 	$(release)/bin/unit_tests --gtest_brief=1
-	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest
+	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest -m 'not alone'
+	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest -m alone -n 0
 
 lint:
 	@scripts/install-packages build test lint

@@ -1,5 +1,8 @@
 #include "collector/shared_pages.hpp"
 
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+
 #include <cstdlib>
 #include <unordered_set>
 
@@ -15,10 +18,13 @@ std::int64_t allowance_us(std::int64_t elapsed_us, std::int64_t job_cpu_us, bool
                      : 100 * millisecond_us + (elapsed_us + job_cpu_us) / 5000;
 }
 
-/// After vfork a child shows its parent's memory as its own, even to smaps_rollup. A real fork starts
-/// without the parent's file pages.
+/// After vfork a child shows its parent's memory as its own, even to smaps_rollup. Where the kernel will not
+/// say so, a real fork is told by starting without the parent's file pages.
 bool borrows_address_space(const TrackedProcess& child, const TrackedProcess* parent) {
-  return parent != nullptr && child.memory.file_bytes == parent->memory.file_bytes &&
+  if (parent == nullptr) return false;
+  if (const long order = ::syscall(SYS_kcmp, child.pid, parent->pid, KCMP_VM, 0, 0); order >= 0)
+    return order == 0;
+  return child.memory.file_bytes == parent->memory.file_bytes &&
          std::abs(child.memory.anonymous_bytes - parent->memory.anonymous_bytes) <=
              parent->memory.anonymous_bytes / 100;
 }
@@ -72,8 +78,14 @@ void SharedPages::add_doubts(Census& census, TrackedProcess& process, const Trac
 
 SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
   std::unordered_set<pid_t> parents_of_forks;
+  std::unordered_set<pid_t> borrowers;
   for (const auto& process : tree.processes()) {
-    if (process->stat.forked_without_exec && process->memory.anonymous_bytes > 0) {
+    if (!process->stat.forked_without_exec || process->memory.anonymous_bytes == 0) continue;
+    TrackedProcess* const parent = tree.find(process->stat.parent);
+    if (borrows_address_space(*process, parent)) {
+      borrowers.insert(process->pid);
+      if (process->was_read) parent->memory = process->memory;  // The parent sleeps, so it was not read.
+    } else {
       parents_of_forks.insert(process->stat.parent);
     }
   }
@@ -86,7 +98,7 @@ SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
     const TrackedProcess* const parent = forked ? tree.find(process->stat.parent) : nullptr;
     if (memory.needed_bytes() == 0 || process->hidden) continue;
     if (forked && !elsewhere_bytes) elsewhere_bytes = inherited_bytes(*process, parent, page_bytes_);
-    if (borrows_address_space(*process, parent)) continue;
+    if (borrowers.contains(process->pid)) continue;
 
     const bool in_family = forked || parents_of_forks.contains(process->pid);
     if (!in_family) process->sharing = {};

@@ -15,23 +15,32 @@ std::int64_t TmpfsUse::estimate_bytes(const Look& look, const ProcessTree& tree,
   const std::int64_t touched = io.written_bytes - io.storage_written_bytes + faulted_bytes;
   const std::int64_t touched_before = std::exchange(touched_bytes_, touched);
   if (!shared || !shared_before) return 0;
-  plausible_bytes_ += std::max<std::int64_t>(std::min(*shared - *shared_before, touched - touched_before), 0);
-  if (plausible_bytes_ < 4 * mebibyte) return 0;
-
-  const std::int64_t change_bytes = *shared - node_shared_at_search_bytes_;
-  const std::int64_t allowance_us = 100 * millisecond_us + look.time_us / 2000;
-  if (std::abs(change_bytes) >= mebibyte && spent_us_ < allowance_us) {
-    const std::int64_t began_us = own_cpu_time_us();
-    std::vector<pid_t> pids;
-    for (const auto& process : tree.processes()) pids.push_back(process->pid);
-    files_bytes_ =
-        fresh_tmpfs_bytes(look.root, mounts_, start_unix_us_) + nameless_shared_bytes(look.root, pids);
+  const std::int64_t touched_now_bytes = touched - touched_before;
+  // A neighbour that frees shared memory hides ours in the node's figure, but not in the files' sizes.
+  std::int64_t growth_bytes = *shared - *shared_before;
+  const bool may_have_changed = std::abs(*shared - node_shared_at_search_bytes_) >= mebibyte ||
+                                (growth_bytes != 0 && touched_now_bytes >= 4 * mebibyte);
+  if (may_have_changed && spent_us_ < 100 * millisecond_us + look.time_us / 2000) {
+    growth_bytes = std::max(growth_bytes, search(look, tree));
     node_shared_at_search_bytes_ = *shared;
-    spent_us_ += own_cpu_time_us() - began_us;
   }
+  plausible_bytes_ += std::max<std::int64_t>(std::min(growth_bytes, touched_now_bytes), 0);
+  if (plausible_bytes_ < 4 * mebibyte) return 0;
   // Whatever the node has freed since the search may have been ours.
   const std::int64_t freed_bytes = std::max<std::int64_t>(node_shared_at_search_bytes_ - *shared, 0);
-  return std::clamp<std::int64_t>(files_bytes_ - freed_bytes, 0, plausible_bytes_);
+  return std::clamp<std::int64_t>(files_bytes_ + mapped_bytes_ - freed_bytes, 0, plausible_bytes_);
+}
+
+std::int64_t TmpfsUse::search(const Look& look, const ProcessTree& tree) {
+  const std::int64_t began_us = own_cpu_time_us();
+  std::vector<pid_t> pids;
+  for (const auto& process : tree.processes()) pids.push_back(process->pid);
+  const NamelessMemory nameless = find_nameless_memory(look.root, pids);
+  const std::int64_t before_bytes = std::exchange(
+      files_bytes_, fresh_tmpfs_bytes(look.root, mounts_, start_unix_us_) + nameless.open_bytes);
+  mapped_bytes_ = nameless.only_mapped_bytes;
+  spent_us_ += own_cpu_time_us() - began_us;
+  return files_bytes_ - before_bytes;
 }
 
 }  // namespace jobcard

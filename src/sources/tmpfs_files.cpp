@@ -10,6 +10,7 @@
 #include <set>
 
 #include "model/scan.hpp"
+#include "segments/message.hpp"
 #include "sources/task_files.hpp"
 
 namespace jobcard {
@@ -19,6 +20,7 @@ namespace {
 constexpr std::int64_t block_bytes = 512;
 
 bool is_nameless_memory(std::string_view path) {
+  if (path.find(segment_file_name) != std::string_view::npos) return false;  // Ours, and nearly all holes.
   return path.ends_with(" (deleted)") && (path.starts_with("/dev/zero") || path.starts_with("/dev/shm/") ||
                                           path.starts_with("/memfd:") || path.starts_with("/SYSV"));
 }
@@ -31,7 +33,7 @@ std::int64_t parse_address(std::string_view text) {
 
 }  // namespace
 
-std::int64_t nameless_shared_bytes(const SystemRoot& root, const std::vector<pid_t>& pids) {
+NamelessMemory find_nameless_memory(const SystemRoot& root, const std::vector<pid_t>& pids) {
   std::map<Reading, std::int64_t> mapped_by_inode;
   std::map<Reading, std::int64_t> open_by_inode;
   for (const pid_t pid : pids) {
@@ -56,10 +58,11 @@ std::int64_t nameless_shared_bytes(const SystemRoot& root, const std::vector<pid
       }
     }
   }
-  open_by_inode.merge(mapped_by_inode);
-  std::int64_t bytes = 0;
-  for (const auto& [inode, size] : open_by_inode) bytes += size;
-  return bytes;
+  NamelessMemory found;
+  for (const auto& [inode, size] : open_by_inode) found.open_bytes += size;
+  for (const auto& [inode, size] : mapped_by_inode)
+    found.only_mapped_bytes += open_by_inode.contains(inode) ? 0 : size;
+  return found;
 }
 
 std::int64_t fresh_tmpfs_bytes(const SystemRoot& root, const std::vector<Mount>& mounts,

@@ -12,8 +12,11 @@ namespace jobcard {
 std::int64_t fresh_tmpfs_bytes(const SystemRoot& root, const std::vector<Mount>& mounts,
                                std::int64_t since_unix_us);
 
-/// The most that these processes hold in shared memory without a name: the blocks of such files that
-/// they have open, and the length of those that they only map.
-std::int64_t nameless_shared_bytes(const SystemRoot& root, const std::vector<pid_t>& pids);
+/// Shared memory without a name.
+struct NamelessMemory {
+  std::int64_t open_bytes = 0;         ///< The blocks of such files that are open.
+  std::int64_t only_mapped_bytes = 0;  ///< The length of the others, whose blocks only root may ask for.
+};
+NamelessMemory find_nameless_memory(const SystemRoot& root, const std::vector<pid_t>& pids);
 
 }  // namespace jobcard

@@ -1,6 +1,7 @@
 """Memory needed and I/O, against what the programs are known to take."""
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -86,11 +87,29 @@ def test_the_same_bytes_in_tmpfs_are_needed(peak_mib, shm_file):
 
 @pytest.mark.parametrize("code", [
     "f = os.memfd_create('x')\nfor _ in range(200): os.write(f, bytes(1 << 20))",
-    "m = mmap.mmap(-1, 200 << 20)\nfor i in range(4):\n if not os.fork():\n"
-    "  for at in range(i * 50 << 20, (i + 1) * 50 << 20, 4096): m[at] = 1\n  os._exit(0)\n os.wait()"],
+    pytest.param("m = mmap.mmap(-1, 200 << 20)\nfor i in range(4):\n if not os.fork():\n"
+                 "  for at in range(i * 50 << 20, (i + 1) * 50 << 20, 4096): m[at] = 1\n  os._exit(0)\n os.wait()",
+                 marks=pytest.mark.alone)],
     ids=["memfd", "filled by children in turn"])
 def test_shared_memory_that_no_process_has_resident(peak_mib, code):
     assert peak_mib("python3", "-c", f"import mmap, os, time\n{code}\ntime.sleep(1.2)") == approx(205, rel=0.05)
+
+
+@pytest.mark.parametrize("target", ["os.memfd_create('x')", "os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)"])
+def test_a_neighbour_that_frees_shared_memory_hides_none_of_ours(user, shm_file, target):
+    user.run("touch", shm_file)
+    neighbours = os.memfd_create("neighbour")
+    os.posix_fallocate(neighbours, 0, 300 * MIB)
+    code = (f"import os, sys, time\nf = {target}\nfor i in range(200):\n os.write(f, bytes(1 << 20))\n"
+            " print(flush=True)\n input()\ntime.sleep(1.2)")
+    job = user.start("jobcard", "run", "python3", "-c", code, shm_file, stdin=subprocess.PIPE)
+    for step in range(200):
+        job.stdout.readline()
+        os.ftruncate(neighbours, (199 - step) * MIB * 3 // 2)
+        print(file=job.stdin, flush=True)
+    job.wait(20)
+    os.close(neighbours)
+    assert user.report()["memory"]["peak_bytes"] == approx(205 * MIB, rel=0.05)
 
 
 def test_late_writers_among_many_rounds_of_forks(user):

@@ -6,7 +6,7 @@
  *   readers      eight forked children read its MIB for MS
  *   writers      four forked children overwrite their copy
  *   shared       four forked children each fill a quarter of a shared mapping, then all read all
- *   vfork        a vfork child lingers in its MIB for MS
+ *   vfork        a vfork child lingers in its half of MIB for MS, and midway fills the other half
  *   thread       the first thread exits, and another holds MIB
  *   stream       holds MIB while it reads FILE
  *   map          holds MIB, maps and reads all FILE between two rests, then again as it exits */
@@ -65,7 +65,9 @@ static void fork_workers(const char* mode, size_t count, char* memory) {
 
 static int linger(void* unused) {
   (void)unused;
-  rest(duration_ms);
+  rest(duration_ms / 2);
+  fill(reserve(MAP_PRIVATE), size);
+  rest(duration_ms / 2);
   return 0;
 }
 
@@ -92,6 +94,7 @@ static void map_whole(int file, size_t parts_of_four) {
 
 static void use_beside_held_memory(const char* mode, const char* path) {
   static char stack[65536];
+  if (strcmp(mode, "vfork") == 0) size /= 2;
   char* const memory = fill(reserve(MAP_PRIVATE), size);
   if (strcmp(mode, "readers") == 0) fork_workers(mode, 8, memory);
   if (strcmp(mode, "writers") == 0) fork_workers(mode, 4, memory);
