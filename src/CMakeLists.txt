@@ -51,5 +51,6 @@ target_link_libraries(jobcard PRIVATE jobcard_cli CLI11::CLI11)
 target_link_options(jobcard PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
 install(TARGETS jobcard RUNTIME DESTINATION bin)
 
+add_subdirectory(segments)
 add_subdirectory(inside)
 add_subdirectory(annotate)

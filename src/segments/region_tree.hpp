@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "segments/region_segment.hpp"
 
 namespace jobcard {
 
@@ -19,5 +22,18 @@ struct RegionTotal {
 /// Siblings come in the order of their first visit, and MPI calls are left out. A region that is open counts
 /// as one call, until `now_ticks`. The process may be writing, or may have written anything at all.
 std::vector<RegionTotal> read_region_totals(std::span<const std::byte> segment, std::int64_t now_ticks);
+
+/// One node of one thread's tree, as it was at some moment.
+struct RegionReading {
+  RegionKind kind = RegionKind::unfinished;
+  bool is_open = false;
+  std::uint32_t parent = 0;  ///< An earlier, finished node, unless this is a root or unfinished itself.
+  std::string_view name{};   ///< Inside the segment.
+  std::int64_t calls = 0;
+  std::int64_t inclusive_ticks = 0;
+};
+
+/// Every node, at the position that it keeps for good. One that makes no sense reads as unfinished.
+std::vector<RegionReading> read_region_nodes(const RegionSegment& segment, std::int64_t now_ticks);
 
 }  // namespace jobcard

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "annotate/region_stack.hpp"
+
+namespace jobcard {
+
+struct ThreadState {
+  ThreadState* next_spare = nullptr;
+  bool is_in_mpi = false;
+  RegionStack regions;
+};
+
+/// One word, so that the loader has room for it even if the library comes late.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState* known_thread = nullptr;
+
+/// Takes over the state and the tree of a thread that has ended, if there is one.
+[[gnu::cold]] ThreadState& meet_thread();
+
+inline ThreadState& this_thread() { return known_thread != nullptr ? *known_thread : meet_thread(); }
+
+/// In a forked child, before the parent's segment is let go.
+void forget_other_threads();
+
+}  // namespace jobcard
