@@ -3,8 +3,7 @@
 
 namespace jobcard {
 
-/// On the program's first use of the library. Later calls do nothing.
+/// On the program's first use of the library, by when it may have set CALI_CONFIG. Later calls do nothing.
 void initialise();
-bool is_initialised();
 
 }  // namespace jobcard

@@ -96,11 +96,12 @@ void RegionStack::end_slowly(RegionKind kind, const char* name) {
   while (is_open && innermost_ != store::node(ended).parent.get()) leave(now_ticks);
 }
 
-const char* RegionStack::innermost_name(RegionKind kind) {
+const char* RegionStack::innermost_name(std::optional<RegionKind> kind) {
   for (std::uint32_t level = std::min(remembered_count_, most_region_depth); level-- > 0;) {
-    if (remembered_[level].kind == kind) return remembered_[level].name.c_str();
+    if (!kind || remembered_[level].kind == kind) return remembered_[level].name.c_str();
   }
-  const std::uint32_t position = find_open(kind, nullptr);
+  if (!has_timed_region()) return nullptr;
+  const std::uint32_t position = kind ? find_open(*kind, nullptr) : innermost_;
   return position != store::no_node ? store::name_of(store::node(position)) : nullptr;
 }
 

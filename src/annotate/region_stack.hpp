@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 
 #include "annotate/name_copy.hpp"
 #include "annotate/node_store.hpp"
@@ -35,10 +36,15 @@ class RegionStack {
     end_slowly(kind, name);
   }
 
+  /// Caliper counts the end of an iteration, or of any other value, as a call of the region around it.
+  void count_inner_end() const {
+    if (store::is_recording() && is_plain()) store::node(innermost_).inner_ends.add(1);
+  }
+
   /// Starts timing the remembered regions, from when recording began. False if nothing can be timed.
   bool catch_up();
-  /// The name of the innermost open region of this kind, or null.
-  const char* innermost_name(RegionKind kind);
+  /// The name of the innermost open region of this kind or of any, or null.
+  const char* innermost_name(std::optional<RegionKind> kind);
   /// As the thread ends. Another may then take over its tree.
   void end_all();
   /// In a forked child: remembers the open regions, and lets go of the parent's tree.

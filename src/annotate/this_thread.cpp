@@ -16,6 +16,7 @@ ThreadState* spares = nullptr;
 void retire(void* state) {
   auto* const thread = static_cast<ThreadState*>(state);
   thread->regions.end_all();
+  thread->values = {};
   thread->is_in_mpi = false;
   known_thread = nullptr;
   const std::lock_guard lock(spares_lock);

@@ -1,12 +1,15 @@
 #pragma once
 
 #include "annotate/region_stack.hpp"
+#include "annotate/values.hpp"
 
 namespace jobcard {
 
 struct ThreadState {
   ThreadState* next_spare = nullptr;
   bool is_in_mpi = false;
+  int watched_loops = 0;  ///< Open ones that a loop report follows.
+  ValueStack values;
   RegionStack regions;
 };
 

@@ -51,8 +51,9 @@ class Stopwatch {
 /// It fills a cache line, since its neighbours may be other threads'.
 struct alignas(64) RegionNode {
   Stopwatch inclusive;
-  Shared<std::int64_t> calls;    ///< Counted as they begin.
-  Shared<std::uint32_t> parent;  ///< An earlier node, unless this is a thread's root.
+  Shared<std::int64_t> calls;       ///< Counted as they begin.
+  Shared<std::int64_t> inner_ends;  ///< Of iterations and other values that are no regions.
+  Shared<std::uint32_t> parent;     ///< An earlier node, unless this is a thread's root.
   Shared<std::uint32_t> name_offset;
   Shared<std::uint32_t> name_bytes;  ///< A zero follows them.
   Shared<RegionKind> kind;           ///< Published last.

@@ -42,6 +42,7 @@ std::vector<RegionReading> read_region_nodes(const RegionSegment& segment, std::
                           .parent = parent,
                           .name = names.substr(name_offset, name_bytes),
                           .calls = std::max<std::int64_t>(node.calls.get(), 0),
+                          .inner_ends = std::max<std::int64_t>(node.inner_ends.get(), 0),
                           .inclusive_ticks = std::max<std::int64_t>(inclusive.ticks, 0)};
   }
   return readings;

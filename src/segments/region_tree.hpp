@@ -30,6 +30,7 @@ struct RegionReading {
   std::uint32_t parent = 0;  ///< An earlier, finished node, unless this is a root or unfinished itself.
   std::string_view name{};   ///< Inside the segment.
   std::int64_t calls = 0;
+  std::int64_t inner_ends = 0;
   std::int64_t inclusive_ticks = 0;
 };
 

@@ -1,16 +1,13 @@
+/* Caliper's annotation interface, as jobcard provides it, for C99 and C++11. */
 #ifndef CALI_CALI_H
 #define CALI_CALI_H
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-void cali_begin_region(const char* name);
-void cali_end_region(const char* name);
-#ifdef __cplusplus
-}
-#endif
+#include "cali_macros.h"
 
-#define CALI_MARK_BEGIN(name) cali_begin_region(name)
-#define CALI_MARK_END(name) cali_end_region(name)
+#ifdef __cplusplus
+/* Programs have come to rely on getting these from here. */
+#include <iostream>
+#include <string>
+#endif
 
 #endif
