@@ -203,7 +203,8 @@ def slurm() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps]
-    os.environ["PATH"] = f"{Path(sys.argv[1]).resolve()}/bin:{os.environ['PATH']}"
+    os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
+                                   os.environ["PATH"]])
     missed = False
     for benchmark in benchmarks:
         if sys.argv[2:] and benchmark.__name__ not in sys.argv[2:]:

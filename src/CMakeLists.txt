@@ -36,6 +36,7 @@ add_layer(inquiry analysis allocation)
 add_layer(cli views wrapper inquiry)
 
 target_link_libraries(jobcard_sources PRIVATE PkgConfig::hwloc)
+target_link_libraries(jobcard_collector PRIVATE jobcard_segments)
 target_include_directories(jobcard_recording SYSTEM PRIVATE ${xxhash_include} ${zstd_include})
 target_link_libraries(jobcard_recording PRIVATE ${xxhash_library} ${zstd_library} Threads::Threads)
 target_include_directories(jobcard_scheduler SYSTEM PRIVATE ${zlib_include})
@@ -53,4 +54,5 @@ install(TARGETS jobcard RUNTIME DESTINATION bin)
 
 add_subdirectory(segments)
 add_subdirectory(inside)
+add_subdirectory(probe)
 add_subdirectory(annotate)

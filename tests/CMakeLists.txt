@@ -9,15 +9,7 @@ target_compile_definitions(unit_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DI
 list(FILTER unit_sources EXCLUDE REGEX recorder_test)
 set_source_files_properties(${unit_sources} PROPERTIES COMPILE_OPTIONS -O0)
 
-# Programs for the command-line tests and the benchmark to record.
-foreach(name use_cpu use_memory catch_signals)
-  add_executable(${name} programs/${name}.c)
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${name} PRIVATE Threads::Threads)
-endforeach()
-add_library(faults MODULE programs/faults.c)
-target_compile_definitions(faults PRIVATE _GNU_SOURCE)
-set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_subdirectory(programs)
 
 if(JOBCARD_FUZZ)
   add_executable(fuzz_reader fuzz/fuzz_reader.cpp)

@@ -30,9 +30,5 @@ inline Figure percent_of(Figure part, Figure whole) { return product(ratio(part,
 inline void add_known(Figure& sum, Figure more) {
   if (more) sum = sum.value_or(0) + *more;
 }
-inline void add_known(Reading& sum, Reading more) {
-  constexpr std::int64_t bound = std::int64_t{1} << 61;  // Absurd input must not overflow.
-  if (more) sum = std::clamp(sum.value_or(0), -bound, bound) + std::clamp(*more, -bound, bound);
-}
 
 }  // namespace jobcard

@@ -131,20 +131,22 @@ Members<Record> pointers_to(std::span<const Snapshot> nodes, std::vector<Record>
 
 std::vector<ThreadGroup> group_threads(const Members<ThreadRecord>& threads, bool of_several_processes) {
   const auto key_of = [](const ThreadRecord& thread) {
-    return std::tuple(role_of(thread), name_pattern(thread.name), CpuSet::parse(thread.cpus_allowed).count(),
+    return std::tuple(thread.role, name_pattern(thread.name), CpuSet::parse(thread.cpus_allowed).count(),
                       band(share_of_life({&thread}, &ThreadRecord::cpu_us)),
-                      band(share_of_life({&thread}, &ThreadRecord::wait_us)));
+                      band(share_of_life({&thread}, &ThreadRecord::wait_us)),
+                      band(share_of_life({&thread}, &ThreadRecord::openmp_work_us)));
   };
   std::vector<ThreadGroup> groups;
   for (const auto& members : keep_busiest(fold(threads, key_of, of_several_processes))) {
-    const std::string role = role_of(*members.front());
-    const bool one_role = std::all_of(members.begin(), members.end(),
-                                      [&](const auto* thread) { return role_of(*thread) == role; });
+    const std::string role = members.front()->role;
+    const bool one_role =
+        std::all_of(members.begin(), members.end(), [&](const auto* thread) { return thread->role == role; });
     Figure faults = mean(members, &ThreadRecord::minor_faults);
     if (faults) *faults += mean(members, &ThreadRecord::major_faults).value_or(0);
     groups.push_back(
         {members, common_name(members), one_role ? role : "", share_of_life(members, &ThreadRecord::user_us),
          share_of_life(members, &ThreadRecord::system_us), share_of_life(members, &ThreadRecord::wait_us),
+         share_of_life(members, &ThreadRecord::openmp_work_us),
          mean(members, &ThreadRecord::involuntary_switches), mean(members, &ThreadRecord::voluntary_switches),
          faults, binding_of(members)});
   }
@@ -173,8 +175,6 @@ Figure unlisted_cpu_s(const JobSummary& summary) {
       used_s - sum(pointers_to(summary.nodes, &Snapshot::threads), &ThreadRecord::cpu_us).value_or(0) / 1e6;
   return rest_s > used_s / 50 + 0.02 ? Figure(rest_s) : std::nullopt;
 }
-
-std::string role_of(const ThreadRecord& thread) { return thread.tid == thread.pid ? "Main" : "Other"; }
 
 std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes) {
   std::map<Reading, Members<ThreadRecord>> threads_by_process;

@@ -23,6 +23,7 @@ struct ThreadGroup {
   Figure user_percent;
   Figure system_percent;
   Figure wait_percent;
+  Figure openmp_work_percent;
   Figure involuntary_switches;
   Figure voluntary_switches;
   Figure faults;
@@ -56,7 +57,6 @@ struct CpuGroup {
 /// CPU time that no listed thread was seen to use, if that is more than a fiftieth.
 Figure unlisted_cpu_s(const JobSummary& summary);
 
-std::string role_of(const ThreadRecord& thread);
 std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes);
 std::vector<CpuGroup> group_cpus(std::span<const Snapshot> nodes);
 

@@ -116,6 +116,9 @@ void take_lists(Snapshot& last, Snapshot& earlier) {
   fold_in_levels(last, earlier);
   append_new(last.processes, earlier.processes, &ProcessRecord::pid);
   append_new(last.threads, earlier.threads, &ThreadRecord::tid);
+  Snapshot::for_each_profile([&](auto list) {
+    (last.*list).insert((last.*list).end(), (earlier.*list).begin(), (earlier.*list).end());
+  });
   for (PartRecord& part : earlier.parts) {
     // The script's step is in every recording of the job, and the last has all of it but its peak.
     if (!part.ended && part.kind == static_cast<std::int64_t>(PartKind::step) && earlier.run.joined_us) {
@@ -156,6 +159,10 @@ Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
     length_us = narrowed && !has_whole_job ? length_us + own_us
                                            : std::max(length_us, start_of(file) - origin_us + own_us);
     if (!file.run.joined_us && !narrowed) list_as_step(file, start_of(file) - origin_us);
+    for (RankRecord& rank : file.ranks) {
+      add_known(rank.start_us, start_of(file) - origin_us);
+      if (rank.step.empty()) rank.step = file.run.step;
+    }
   }
   if (files.size() == 1) return std::move(last);
 

@@ -17,8 +17,9 @@ struct PartSum {
   bool ended = true;
 
   void add(const PartRecord& part) {
-    for (const auto counter : {&PartRecord::cpu_us, &PartRecord::user_us, &PartRecord::read_bytes,
-                               &PartRecord::written_bytes, &PartRecord::oom_kills, &PartRecord::own_cpu_us}) {
+    for (const auto counter :
+         {&PartRecord::cpu_us, &PartRecord::user_us, &PartRecord::read_bytes, &PartRecord::written_bytes,
+          &PartRecord::oom_kills, &PartRecord::own_cpu_us, &PartRecord::mpi_us, &PartRecord::rank_us}) {
       add_known(total.*counter, part.*counter);
     }
     add_known(total.time_us, part.time_us.value_or(0) - part.start_us.value_or(0));
@@ -49,6 +50,8 @@ JobRecord totals_of(const PartRecord& part, const Snapshot& snapshot, PartKind k
   job.processes_seen = std::ssize(snapshot.processes);
   job.threads_seen = std::ssize(snapshot.threads);
   job.own_cpu_us = part.own_cpu_us;
+  job.mpi_us = part.mpi_us;
+  job.rank_us = part.rank_us;
   job.own_memory_bytes = snapshot.job.own_memory_bytes;
   return job;
 }
@@ -77,6 +80,14 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   };
   std::erase_if(snapshot.processes, is_outside);
   std::erase_if(snapshot.threads, is_outside);
+  // Profiles are of whole lives, which say nothing of a mark.
+  Snapshot::for_each_profile([&](auto list) {
+    std::erase_if(snapshot.*list,
+                  [&](const auto& row) { return selection.kind == PartKind::mark || is_outside(row); });
+  });
+  if (selection.kind == PartKind::mark) {
+    for (ThreadRecord& thread : snapshot.threads) thread.openmp_work_us.reset();
+  }
   TimelineSum timeline(sum.count == 1 ? *sum.total.time_us : 0);
   timeline.add(snapshot.timeline, -*sum.total.start_us);
   snapshot.timeline = timeline.points();

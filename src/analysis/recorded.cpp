@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/nodes.hpp"
 #include "analysis/part.hpp"
 #include "model/cpu_set.hpp"
 #include "model/launchers.hpp"
+#include "segments/containers.hpp"
 
 namespace jobcard {
 namespace {
@@ -29,6 +31,7 @@ Reading count_ranks(const JobSummary& summary) {
     for (const ProcessRecord& process : node.processes) {
       if (process.rank) ranks.insert(*process.rank);
     }
+    for (const RankRecord& rank : node.ranks) ranks.insert(rank.rank.value_or(0));
   }
   return std::max(summary.measured.run.ranks_wrapped, ranks.empty() ? Reading() : std::ssize(ranks));
 }
@@ -42,16 +45,17 @@ Figure threads_per_core(const std::vector<CpuRecord>& cpus) {
 
 std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRecord>& points) {
   std::vector<JobSummary::Stretch> stretches;
-  std::int64_t time_us = 0;
-  std::int64_t cpu_us = 0;
+  TimelineRecord before;
   for (const TimelineRecord& point : points) {
-    if (point.time_us <= Reading(time_us)) continue;
-    const Reading used_us = point.cpu_us ? Reading(*point.cpu_us - cpu_us) : std::nullopt;
+    if (point.time_us <= Reading(before.time_us.value_or(0))) continue;
+    const auto growth = [&](Reading TimelineRecord::*counter) {
+      const Reading now = point.*counter;
+      return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
+    };
     stretches.push_back({to_seconds(*point.time_us),
-                         ratio(as_figure(used_us), as_figure(*point.time_us - time_us)),
-                         point.memory_peak_bytes});
-    time_us = *point.time_us;
-    cpu_us = point.cpu_us.value_or(cpu_us);
+                         ratio(growth(&TimelineRecord::cpu_us), growth(&TimelineRecord::time_us)),
+                         point.memory_peak_bytes,
+                         percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us))});
   }
   return stretches;
 }
@@ -122,6 +126,40 @@ void take_memory(JobSummary& summary) {
   }
 }
 
+bool has_container(const JobSummary& summary) {
+  const auto is_container = [](const std::string& name) {
+    return is_container_runtime(name) || name == "bwrap" || name == "ch-run";
+  };
+  for (const Snapshot& node : summary.nodes) {
+    for (const ProcessRecord& process : node.processes) {
+      if (is_container(process.name)) return true;
+    }
+  }
+  return is_container(summary.measured.run.name);
+}
+
+void take_profiles(JobSummary& summary, bool running) {
+  MpiSummary& mpi = summary.mpi = summarise_mpi(summary.nodes, running);
+  summary.openmp = summarise_openmp(summary.nodes);
+  summary.regions = summarise_regions(summary.nodes);
+  if (!mpi.percent && has_container(summary)) {
+    mpi.unknown_because = "the probe is left out of a container that cannot load it";
+  } else if (!mpi.percent && (summary.job.ranks > Reading(1) || is_launcher(summary.measured.run.name))) {
+    mpi.unknown_because = "the ranks had no probe, or made no call to a shared MPI library";
+  }
+  std::set<std::string> notes;
+  if (!mpi.ranks.empty() && mpi.world_size > std::ssize(mpi.ranks))
+    notes.insert("The MPI figures are of " + std::to_string(mpi.ranks.size()) + " of " +
+                 std::to_string(*mpi.world_size) + " ranks.");
+  for (const Snapshot& node : summary.nodes) {
+    for (const auto& [source, cause] : node.gaps) {
+      if (source == mpi_gap) notes.insert("MPI time is a lower bound: " + cause + ".");
+      if (source == region_gap) notes.insert("Of the regions, " + cause + ".");
+    }
+  }
+  summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
+}
+
 }  // namespace
 
 void take_recorded_figures(JobSummary& summary, bool running) {
@@ -138,6 +176,7 @@ void take_recorded_figures(JobSummary& summary, bool running) {
   summary.requested = {run.requested_cpus, {}, run.requested_memory_bytes, as_seconds(run.requested_time_us)};
   take_cpu(summary, running);
   take_memory(summary);
+  take_profiles(summary, running);
   summary.timeline = summarise_timeline(summary.measured.timeline);
   summary.steps = list_parts(summary.nodes, PartKind::step);
   summary.marks = list_parts(summary.nodes, PartKind::mark);

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/records.hpp"
 
 namespace jobcard {
 
-/// Lays timelines over one another, on equal stretches: CPU time adds up, and memory keeps its peak.
+/// Lays timelines over one another, on equal stretches: times add up, and memory keeps its peak.
 class TimelineSum {
  public:
   explicit TimelineSum(std::int64_t length_us);
@@ -17,7 +18,7 @@ class TimelineSum {
 
  private:
   struct Cell {
-    std::optional<double> cpu_us;
+    std::array<std::optional<double>, 3> counts;
     Reading memory_peak_bytes;
   };
   double cell_us_;

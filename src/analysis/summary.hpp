@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/figure.hpp"
+#include "analysis/profile.hpp"
 #include "model/snapshot.hpp"
 #include "recording/reader.hpp"
 #include "scheduler/accounting.hpp"
@@ -78,6 +79,7 @@ struct JobSummary {
     double end_s;
     Figure busy_cpus;
     Reading memory_peak_bytes;
+    Figure mpi_percent;
   };
   /// A step, a mark, an attempt, or one job of an array or a heterogeneous job.
   struct Member {
@@ -109,6 +111,9 @@ struct JobSummary {
   Cpu cpu;
   Memory memory;
   Gpu gpu;
+  MpiSummary mpi;
+  OpenMpSummary openmp;
+  std::vector<RegionSummary> regions;
   Reading energy_joules;
   Figure own_cpu_percent;
   std::vector<std::string> notes;

@@ -30,19 +30,21 @@ int batch_command(const RecordOptions& options, char* const* script) {
   const std::vector<char*> arguments = to_pointers(command);
 
   const auto job = read_job_environment();
-  auto start = resolve(options, load_settings_aloud());
+  const Settings settings = load_settings_aloud();
+  auto start = resolve(options, settings);
   JobRecording recording(job ? job->id() : "");
   if (start) start->to_the_end = true;
   if (job && start) recording.start(*job, *start);
   pass_on_warning(recording);
   WrapperPlan plan{arguments.data()};
-  plan.tell_other_collector = [](pid_t) {};
+  plan.other_collector = {job ? job->id() : ""};
+  if (settings.probe) plan.probe = find_probe_aloud();
   const int wait_status = wrap(plan).wait_status;
   recording.tell(order::with(order::stop, std::to_string(wait_status)));
   pass_on_warning(recording);
   const auto draw = [&] {
     const auto summary = summarise_own_job(*job, recording.folder(), std::nullopt, wait_status);
-    if (summary) print_card(STDOUT_FILENO, *summary, summary->job.id);
+    if (summary) print_card(STDOUT_FILENO, *summary, {}, summary->job.id);
   };
   if (!recording.folder().empty()) run_apart(draw, 10 * second_us);
   end_like(wait_status);

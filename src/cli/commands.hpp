@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "views/card.hpp"
 #include "views/history.hpp"
 
 namespace jobcard {
@@ -28,6 +29,8 @@ struct RunOptions {
   Text memory;
   Text time;
   bool quiet = false;
+  bool no_probe = false;
+  Details details;
 };
 int run_command(const RunOptions& options);
 
@@ -38,6 +41,7 @@ struct StartCommandOptions {
 };
 int start_job_command(const StartCommandOptions& options);
 int stop_command(bool leave_comment);
+int env_command();
 int mark_command(const std::string& name, bool end);
 
 /// `words` are sbatch's.
@@ -57,8 +61,7 @@ struct ReportOptions {
   Format format = Format::text;
   std::string mark;
   int attempt = 0;
-  bool threads = false;
-  bool nodes = false;
+  Details details;
 };
 int report_command(const ReportOptions& options);
 

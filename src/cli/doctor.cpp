@@ -6,6 +6,7 @@
 #include "collector/source_checks.hpp"
 #include "model/printable.hpp"
 #include "views/terminal.hpp"
+#include "wrapper/probe_variables.hpp"
 
 namespace jobcard {
 namespace {
@@ -28,6 +29,9 @@ SourceCheck check_store(const std::string& dir) {
 int doctor_command() {
   const Settings settings = load_settings();
   std::vector<SourceCheck> checks = check_sources({SystemRoot(), SystemRoot(settings.hardware_root)});
+  const auto probe = find_probe();
+  checks.push_back({"probe", static_cast<bool>(probe),
+                    probe ? "MPI calls, thread roles and OpenMP work" : probe.error().message()});
   checks.push_back(check_store(settings.dir));
   for (const std::string& file : settings.files) checks.push_back({"settings", true, file});
   for (const Error& problem : settings.problems) checks.push_back({"settings", false, problem.message()});

@@ -36,6 +36,13 @@ void add_format(CLI::App* command, Format& format) {
       ->type_name("FORMAT");
 }
 
+void add_details(CLI::App* command, Details& details) {
+  command->add_flag("--threads", details.threads, "Add processes, threads and hardware threads");
+  command->add_flag("--mpi", details.mpi, "Add MPI's functions, ranks and traffic");
+  command->add_flag("--regions", details.regions, "Add the program's annotated regions");
+  command->add_flag("--nodes", details.nodes, "Add a row for each node");
+}
+
 void add_whose(CLI::App* command, Whose& whose) {
   add_text(command, "-u,--user", whose.users, "NAMES", "Their jobs, not yours");
   command->add_flag("-a,--all-users", whose.everyone, "Everyone's jobs");
@@ -123,7 +130,8 @@ class CommandLine {
     add_text(run, "--mem", run_.memory, "SIZE", "Judge against this much memory: 500M, 16G");
     add_text(run, "--time", run_.time, "TIME", "Judge against this time: 45, 2:00:00, 1-12");
     run->add_flag("--quiet", run_.quiet, "Print no card");
-    run->add_flag("--no-probe")->description("Load nothing into the command's processes");
+    run->add_flag("--no-probe", run_.no_probe, "Load nothing into the command's processes");
+    add_details(run, run_.details);
   }
 
   void add_job_commands() {
@@ -140,6 +148,10 @@ class CommandLine {
     add("stop", "End what 'start' began", example, [this] {
       return stop_command(leave_comment_);
     })->add_flag("--comment", leave_comment_, "Add a summary to the job's comment in Slurm");
+    add("env", "Print the variables that add the probe, after 'start'",
+        "With the probe, the card has MPI time and thread roles.\n\nExample:\n  jobcard start\n  eval "
+        "\"$(jobcard env)\"\n  srun ./app",
+        env_command);
     CLI::App* const mark = add("mark", "Name the phase that begins now", example,
                                [this] { return mark_command(mark_, end_mark_); });
     mark->add_option("NAME", mark_, "The phase lasts until the next mark")->type_name("");
@@ -160,8 +172,7 @@ class CommandLine {
     report->add_option("JOB", report_.target, "JOB[.STEP], a run or a folder (default: latest)")
         ->type_name("");
     add_format(report, report_.format);
-    report->add_flag("--threads", report_.threads, "Add processes, threads and hardware threads");
-    report->add_flag("--nodes", report_.nodes, "Add a row for each node");
+    add_details(report, report_.details);
     report->add_option("--mark", report_.mark, "Only the phase of this name")->type_name("NAME");
     report->add_option("--attempt", report_.attempt, "Of a requeued job, from 1 (default: the last)")
         ->type_name("N");

@@ -4,7 +4,9 @@
 
 #include "model/printable.hpp"
 #include "os/environment.hpp"
+#include "sources/launch.hpp"
 #include "views/card.hpp"
+#include "wrapper/probe_variables.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -27,13 +29,27 @@ bool records_where_asked(const std::string& output, const std::string& folder) {
   return false;
 }
 
-void print_card(int stream, const JobSummary& summary, const std::string& target) {
-  std::string text = "\n" + card_text(summary, style_for(stream));
-  if (!target.empty()) {
-    const std::string hint = "Details: jobcard report " + printable(shell_quoted(target)) + " --threads";
+bool speaks_for_its_launch() {
+  const auto launch = read_launch(SystemRoot(), ::getpid());
+  return !launch || launch->rank == 0;
+}
+
+std::string find_probe_aloud() {
+  const auto probe = find_probe();
+  if (!probe && speaks_for_its_launch()) warn(probe.error().message());
+  return probe ? *probe : "";
+}
+
+void print_card(int stream, const JobSummary& summary, Details details, const std::string& target) {
+  std::string text =
+      "\n" + card_text(summary, style_for(stream)) + details_text(summary, details, style_for(stream));
+  if (!target.empty() && details == Details{}) {
+    const std::string flags = std::string(" --threads") + (summary.mpi.ranks.empty() ? "" : " --mpi") +
+                              (summary.regions.empty() ? "" : " --regions");
+    const std::string hint = "Details: jobcard report " + printable(shell_quoted(target)) + flags;
     text += columns_of(hint) <= page_columns
                 ? hint + "\n"
-                : "Details: jobcard report FOLDER --threads, with the folder of --output\n";
+                : "Details: jobcard report FOLDER" + flags + " (as in --output)\n";
   }
   write_all(stream, text);
 }

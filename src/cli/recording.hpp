@@ -16,7 +16,13 @@ void pass_on_warning(JobRecording& recording);
 /// Says so if a recording that was already running is not in the folder of `--output`.
 bool records_where_asked(const std::string& output, const std::string& folder);
 
+/// False for every rank but the first.
+bool speaks_for_its_launch();
+
+/// Empty, after a warning, if it cannot be preloaded.
+std::string find_probe_aloud();
+
 /// Draws a card and the command that shows more of it, on `stream`.
-void print_card(int stream, const JobSummary& summary, const std::string& target);
+void print_card(int stream, const JobSummary& summary, Details details, const std::string& target);
 
 }  // namespace jobcard

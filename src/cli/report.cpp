@@ -10,7 +10,7 @@ namespace jobcard {
 
 int report_command(const ReportOptions& options) {
   const Settings settings = load_settings_aloud();
-  const bool wants_all = options.threads || options.format == Format::json || !options.mark.empty() ||
+  const bool wants_all = options.details.threads || options.format == Format::json || !options.mark.empty() ||
                          options.target.find('.') != std::string::npos;
   const auto summary = look_up({options.target, settings.dir, settings.slurm_patience_us,
                                 wants_all ? Depth::all_threads : Depth::card, options.mark,
@@ -18,10 +18,10 @@ int report_command(const ReportOptions& options) {
   if (!summary) return fail(summary.error());
   if (options.format == Format::json) return print(summary_json(*summary));
   if (options.format == Format::csv)
-    return print(options.threads ? threads_csv(*summary) : summary_csv_header() + summary_csv_row(*summary));
+    return print(options.details.threads ? threads_csv(*summary)
+                                         : summary_csv_header() + summary_csv_row(*summary));
   const TextStyle style = style_for(STDOUT_FILENO);
-  return print(card_text(*summary, style) + (options.nodes ? nodes_text(*summary, style) : "") +
-               (options.threads ? threads_text(*summary, style) : ""));
+  return print(card_text(*summary, style) + details_text(*summary, options.details, style));
 }
 
 }  // namespace jobcard

@@ -10,6 +10,7 @@
 #include "os/environment.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/command.hpp"
+#include "wrapper/probe_variables.hpp"
 #include "wrapper/warning.hpp"
 #include "wrapper/wrapper.hpp"
 
@@ -39,14 +40,15 @@ Failure read_option(Reading& amount, std::string_view flag, const std::optional<
 /// One `jobcard run`, in whichever position it finds itself.
 class Run {
  public:
-  Run(WrapperPlan plan, StartOptions start, bool quiet)
-      : plan_(std::move(plan)), start_(std::move(start)), quiet_(quiet) {}
+  Run(WrapperPlan plan, StartOptions start, bool quiet, Details details)
+      : plan_(std::move(plan)), start_(std::move(start)), quiet_(quiet), details_(details) {}
 
   int carry_out() {
-    if (!job_ && program() == "srun") return without_recording();
+    if (plan_.output.empty() && is_inside_a_run()) return as_part_of_enclosing_run();
+    if (!job_ && plan_.program() == "srun") return without_recording();
     if (!job_) return with_own_collector();
 
-    const bool launches = is_launcher(program());
+    const bool launches = is_launcher(plan_.program());
     if (launch_ && (launch_->ranks > Reading(1) || !launches)) {
       for (const JobComponent& component : job_->components) {
         if (give_order(socket_of_job(component.raw_id), order::look, order_patience_us))
@@ -61,15 +63,21 @@ class Run {
   }
 
  private:
-  [[nodiscard]] std::string_view program() const {
-    const std::string_view path = plan_.arguments[0];
-    return path.substr(path.rfind('/') + 1);
-  }
-
   [[nodiscard]] int without_recording() const {
     warn(
         "not recording, since the job has no nodes to watch yet. Put jobcard after srun: srun [OPTIONS] "
         "jobcard run COMMAND");
+    return become_command();
+  }
+
+  [[nodiscard]] int as_part_of_enclosing_run() const {
+    if (!quiet_ && speaks_for_its_launch())
+      warn("the 'jobcard run' around this one records the command. For a card of its own, add --output.");
+    if (!plan_.probe) set_variables(without_probe());
+    return become_command();
+  }
+
+  [[nodiscard]] int become_command() const {
     ::execvp(plan_.arguments[0], plan_.arguments);
     return report_exec_error(plan_.arguments[0], errno);
   }
@@ -101,7 +109,7 @@ class Run {
                                       : parse_recording(outcome.card, "the recording");
       if (!own) return;  // The warning has been given.
       const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
-      print_card(STDERR_FILENO, summary, outcome.saved ? target_for(summary.job.id) : "");
+      print_card(STDERR_FILENO, summary, details_, outcome.saved ? target_for(summary.job.id) : "");
     };
     if (!quiet_ && (!outcome.card.empty() || outcome.remains)) run_apart(draw, card_patience_us);
     end_like(outcome.wait_status);
@@ -110,13 +118,14 @@ class Run {
   /// The card is of the time that the command took, on all the job's nodes.
   int in_recorded_job(bool may_start) {
     JobRecording recording(job_->id());
-    const Selection command{PartKind::command,
-                            host_name() + ":" + std::to_string(::getpid()) + " " + printable(program(), 100)};
+    const Selection command{PartKind::command, host_name() + ":" + std::to_string(::getpid()) + " " +
+                                                   printable(plan_.program(), 100)};
     if (may_start) recording.hold(*job_, start_);
     const bool recorded = recording.tell(order::with(order::begin, command.name));
     pass_on_warning(recording);
     warn_of_unused_options(recording.folder());
-    plan_.tell_other_collector = [&](pid_t) { recording.tell(order::with(order::end, command.name)); };
+    plan_.other_collector = {job_->id(),
+                             [&](pid_t) { recording.tell(order::with(order::end, command.name)); }};
     const int wait_status = wrap(plan_).wait_status;
     recording.let_go();
     pass_on_warning(recording);
@@ -127,13 +136,14 @@ class Run {
   int as_rank_of_recorded_job(const JobComponent& component) {
     if (launch_->rank == 0 && !is_slurms_task()) return in_recorded_job(false);
     const std::string ranks_here = std::to_string(launch_->ranks_on_node.value_or(1));
-    plan_.tell_other_collector = [&](pid_t command) {
+    const auto show_zombie = [&](pid_t command) {
       if (is_slurms_task())
         give_order(socket_of_job(component.raw_id),
                    order::with(order::exited, std::to_string(command) + " " + ranks_here), order_patience_us);
     };
+    plan_.other_collector = {job_->id(), show_zombie};
     const int wait_status = wrap(plan_).wait_status;
-    if (launch_->rank == 0) {
+    if (launch_->rank == 0 && !quiet_) {
       const std::string folder =
           give_order(socket_of_job(component.raw_id), order::ping, order_patience_us).value_or("");
       draw_from_job(folder, {PartKind::step, job_->step}, wait_status,
@@ -153,7 +163,7 @@ class Run {
                      std::int64_t nodes) const {
     const auto draw = [&] {
       const auto summary = summarise_own_job(*job_, folder, selection, wait_status, nodes);
-      if (summary) print_card(STDERR_FILENO, *summary, target_for(summary->job.id));
+      if (summary) print_card(STDERR_FILENO, *summary, details_, target_for(summary->job.id));
     };
     if (!quiet_) run_apart(draw, card_patience_us);
   }
@@ -165,6 +175,7 @@ class Run {
   WrapperPlan plan_;
   StartOptions start_;
   bool quiet_;
+  Details details_;
   std::optional<JobEnvironment> job_ = read_job_environment();
   std::optional<Launch> launch_ = job_ ? read_launch(SystemRoot(), ::getpid()) : std::nullopt;
 };
@@ -183,7 +194,8 @@ int run_command(const RunOptions& options) {
         read_option(plan.run.requested_time_us, "--time", options.time, parse_time_request)}) {
     if (failure) return fail(*failure, run_usage_status);
   }
-  return Run(std::move(plan), *start, options.quiet || settings.quiet).carry_out();
+  if (settings.probe && !options.no_probe) plan.probe = find_probe_aloud();
+  return Run(std::move(plan), *start, options.quiet || settings.quiet, options.details).carry_out();
 }
 
 }  // namespace jobcard

@@ -12,6 +12,7 @@ struct Settings {
   std::int64_t interval_us = second_us;
   std::int64_t slurm_patience_us = 15 * second_us;
   bool quiet = false;
+  bool probe = true;
   std::string hardware_root;
 
   std::vector<std::string> files;  ///< Those that were read.

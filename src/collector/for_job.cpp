@@ -22,6 +22,7 @@ class ForJob {
  public:
   ForJob(const CollectorPlan& plan, Descriptor listener, bool orders_on_stdin)
       : node_(plan, no_wrappers_, std::move(listener)), input_(orders_on_stdin ? STDIN_FILENO : -1) {
+    node_.sampler().inbox().listen_on(listen_locally(inbox_of_job(plan.run.job_id)));
     // A step is given the job's CPUs; a login through ssh is not.
     if (orders_on_stdin) node_.sampler().allow(affinity_of(0));
   }

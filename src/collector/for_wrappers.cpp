@@ -34,7 +34,9 @@ class ForWrappers {
 
  private:
   void admit(Descriptor socket) {
-    if (!wrappers_.join(std::move(socket))) return;
+    Descriptor inbox;
+    if (!wrappers_.join(std::move(socket), inbox)) return;
+    node_.sampler().inbox().listen_on(std::move(inbox));
     node_.sampler().allow(affinity_of(wrappers_.roots().back().state.wrapper));
     if (node_.plan().launcher == 0) return;
     node_.run().ranks_wrapped = std::ssize(wrappers_.ranks());

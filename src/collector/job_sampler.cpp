@@ -33,6 +33,7 @@ JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapR
       node_(roots, gaps),
       memory_(roots.system,
               TmpfsUse(mounts_, run_.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
+      profiles_(roots.system, plan.start_monotonic_us, gaps),
       look_{roots.system,
             read_clock_us(CLOCK_BOOTTIME).value_or(0) - (monotonic_us() - plan.start_monotonic_us),
             !plan.whole_job_id.empty()},
@@ -82,6 +83,7 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   look_.node_forks = node_.forks().value_or(look_.number);
   const JobCgroup::Figures cgroup = finder_ ? sample_whole_job() : sample_commands(roots, last);
   note_new_affinities();
+  profiles_.sample(look_, tree_, parts_.commands_begun());
   sample.cpus = node_.cpus_in(available_);
   if (cgroup_ && cgroup_->memory_failure() && !std::exchange(cgroup_gap_noted_, true)) {
     gaps_.push_back({"page cache", cgroup_->memory_failure()->message()});

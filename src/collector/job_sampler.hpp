@@ -9,6 +9,7 @@
 #include "collector/parts.hpp"
 #include "collector/plan.hpp"
 #include "collector/process_tree.hpp"
+#include "collector/profiles.hpp"
 
 namespace jobcard {
 
@@ -25,6 +26,7 @@ class JobSampler {
   void allow(const CpuSet& cpus);
 
   Parts& parts() { return parts_; }
+  SegmentInbox& inbox() { return profiles_.inbox(); }
   [[nodiscard]] const ProcessTree& tree() const { return tree_; }
   [[nodiscard]] std::int64_t living_processes() const;
   [[nodiscard]] bool job_is_over() const { return finder_ && finder_->job_is_over(); }
@@ -49,6 +51,7 @@ class JobSampler {
   JobMemory memory_;
   ProcessTree tree_;
   Parts parts_;
+  Profiles profiles_;
   Look look_;
   pid_t launcher_;
   CpuSet available_;

@@ -64,10 +64,13 @@ const RunRecord& NodeCollector::described_run() {
 void NodeCollector::wait(std::vector<pollfd>& watched, std::int64_t deadline_us) {
   const std::size_t theirs = watched.size();
   for (const Descriptor& listener : listeners_) watched.push_back({listener.get(), POLLIN, 0});
+  const std::size_t inbox_at = watched.size();
+  sampler_.inbox().watch(watched);
   watched.push_back({termination_.get(), POLLIN, 0});
   const timespec timeout =
       to_timespec(std::min(deadline_us, plan_.start_monotonic_us + pace_.due_us()) - monotonic_us());
   ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
+  sampler_.inbox().serve(std::span(watched).subspan(inbox_at));
   for (std::size_t index = 0; index < listeners_.size(); ++index) {
     const Descriptor caller =
         watched[theirs + index].revents != 0 ? accept_own_user(listeners_.at(index)) : Descriptor();

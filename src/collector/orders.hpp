@@ -32,6 +32,9 @@ std::string socket_of_run(std::string_view run_id, std::string_view node);
 std::string socket_below(pid_t ancestor);
 std::string socket_of_job(std::string_view raw_job_id);
 
+/// The socket on which a whole job's collectors take segments. Its components share it, as they may a launch.
+std::string inbox_of_job(std::string_view job_id);
+
 /// Gives an order on a socket and waits until it is carried out, at most `patience_us`.
 /// Nothing if nobody listens there; otherwise the recording's folder, or no text if it is late.
 std::optional<std::string> give_order(const std::string& socket_name, std::string_view line,

@@ -17,6 +17,7 @@ struct StepCensus {
 }  // namespace
 
 void Parts::begin(PartKind kind, std::string name) {
+  if (kind == PartKind::command) ++commands_begun_;
   PartRecord& record = stretches_.emplace_back().record;
   record.kind = static_cast<std::int64_t>(kind);
   record.name = std::move(name);
@@ -57,6 +58,8 @@ void Parts::update_stretches(Look& look) {
     record.written_bytes = since(start.written_bytes, job.written_bytes);
     record.oom_kills = since(start.oom_kills, job.oom_kills);
     record.own_cpu_us = since(start.own_cpu_us, job.own_cpu_us);
+    record.mpi_us = since(start.mpi_us, job.mpi_us);
+    record.rank_us = since(start.rank_us, job.rank_us);
     if (record.ended) {
       look.sample.ended_parts.push_back(std::move(record));
       stretch = stretches_.erase(stretch);

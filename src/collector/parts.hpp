@@ -19,6 +19,8 @@ class Parts {
   /// Call once the job's figures are in the look's sample.
   void update(Look& look, const ProcessTree& tree);
 
+  [[nodiscard]] std::int64_t commands_begun() const { return commands_begun_; }
+
  private:
   struct Stretch {
     PartRecord record;
@@ -31,6 +33,7 @@ class Parts {
   std::list<Stretch> stretches_;
   std::map<std::string, PartRecord> steps_;
   Reading own_cpu_before_us_;
+  std::int64_t commands_begun_ = 0;
 };
 
 }  // namespace jobcard

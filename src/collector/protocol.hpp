@@ -37,7 +37,8 @@ struct ReapedUsage {
   std::int64_t largest_resident_bytes = 0;
 };
 
-/// A wrapper sends its whole state each time, so a message that is lost costs nothing.
+/// A wrapper sends its whole state each time, so a message that is lost costs nothing. With the first comes
+/// the socket on which its command's processes hand over their segments.
 struct WrapperState {
   enum class Phase : std::int32_t {
     running,

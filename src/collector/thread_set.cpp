@@ -59,6 +59,7 @@ std::int64_t ThreadSet::add_new_threads(Look& look) {
     thread.record.process_serial = process_serial_;
     thread.record.pid = pid_;
     thread.record.tid = tid;
+    thread.record.role = tid == pid_ ? "Main" : "Other";
     cpu_us += thread.record.cpu_us.value_or(0);
     threads_.emplace(tid, std::move(thread));
   }
@@ -173,6 +174,11 @@ void ThreadSet::end_all(Look& look, std::int64_t unseen_us) {
   for (auto& [tid, thread] : threads_) ended.push_back(std::move(thread));
   threads_.clear();
   end(look, ended, unseen_us);
+}
+
+ThreadRecord* ThreadSet::find(pid_t tid) {
+  const auto found = threads_.find(tid);
+  return found != threads_.end() ? &found->second.record : nullptr;
 }
 
 pid_t ThreadSet::other_thread() const {

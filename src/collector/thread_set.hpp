@@ -29,6 +29,9 @@ class ThreadSet {
   /// `unseen_us` is what the process used after its last sample.
   void end_all(Look& look, std::int64_t unseen_us);
 
+  /// Null if it is not among them.
+  ThreadRecord* find(pid_t tid);
+
   /// Any thread but the first, or 0.
   [[nodiscard]] pid_t other_thread() const;
 

@@ -8,6 +8,7 @@
 
 #include "model/wait_status.hpp"
 #include "os/clock.hpp"
+#include "os/local_socket.hpp"
 
 namespace jobcard {
 namespace {
@@ -18,10 +19,11 @@ bool is_running(const TreeRoot& root) { return root.alive && root.state.phase !=
 
 }  // namespace
 
-bool Wrappers::join(Descriptor socket) {
+bool Wrappers::join(Descriptor socket, Descriptor& inbox) {
   TreeRoot root;
   if (!socket || !wait_until(socket.get(), POLLIN, monotonic_us() + second_us)) return false;
-  if (::recv(socket.get(), &root.state, sizeof root.state, 0) != sizeof root.state) return false;
+  if (receive_with_descriptor(socket, &root.state, sizeof root.state, inbox) != sizeof root.state)
+    return false;
   roots_.push_back(root);
   links_.push_back({std::move(socket)});
   ranks_.insert(root.state.rank);

@@ -17,8 +17,8 @@ class Wrappers {
   Wrappers(std::int64_t expected, std::int64_t join_deadline_us, std::string welcome)
       : expected_(expected), join_deadline_us_(join_deadline_us), welcome_(std::move(welcome)) {}
 
-  /// Waits briefly for the first message; false if none came.
-  bool join(Descriptor socket);
+  /// Waits briefly for the first message; false if none came. `inbox` gets the socket in it.
+  bool join(Descriptor socket, Descriptor& inbox);
 
   /// Takes in what wrapper number `index` has sent. True if its command has just become a zombie,
   /// which it keeps until `confirm_zombie`.

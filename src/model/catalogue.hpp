@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/metric.hpp"
+#include "model/profile_catalogue.hpp"
 #include "model/records.hpp"
 
 namespace jobcard {
@@ -89,6 +90,9 @@ struct Catalogue<JobRecord> {
       {27, "own_memory", &R::own_memory_bytes, bytes, latest, "Peak resident memory of the collector"},
       {28, "memory_at_most", &R::memory_at_most_bytes, bytes, latest,
        "The most that it can have been, if shared pages went uncounted"},
+      {29, "mpi", &R::mpi_us, microseconds, increase, "Time in MPI, summed over the ranks"},
+      {30, "rank", &R::rank_us, microseconds, increase,
+       "Time between MPI_Init and MPI_Finalize, summed over the ranks"},
   });
 };
 
@@ -200,6 +204,9 @@ struct Catalogue<ThreadRecord> {
       {19, "inferred_cpu", &R::inferred_cpu_us, microseconds, latest,
        "The part of its CPU time that is estimated, from its last sample to its end"},
       {20, "step", &R::step, text, "Its Slurm step, when a whole job is recorded"},
+      {21, "role", &R::role, text, "Main, OpenMP, MPI, GPU or Other"},
+      {22, "openmp_work", &R::openmp_work_us, microseconds, increase,
+       "Elapsed in parallel regions, without waits for other threads"},
   });
 };
 
@@ -214,6 +221,9 @@ struct Catalogue<TimelineRecord> {
       {1, "time", &R::time_us, microseconds, key, "End of the stretch"},
       {2, "cpu", &R::cpu_us, microseconds, increase, "The job's CPU time by then"},
       {3, "memory_peak", &R::memory_peak_bytes, bytes, latest, "Most memory needed within the stretch"},
+      {4, "mpi", &R::mpi_us, microseconds, increase, "Time in MPI by then, summed over the ranks"},
+      {5, "rank", &R::rank_us, microseconds, increase,
+       "Time between MPI_Init and MPI_Finalize by then, summed over the ranks"},
   });
 };
 
@@ -250,6 +260,9 @@ struct Catalogue<PartRecord> {
       {11, "written", &R::written_bytes, bytes, latest, "Written through system calls"},
       {12, "oom_kills", &R::oom_kills, number, latest, "Out-of-memory kills during it"},
       {13, "own_cpu", &R::own_cpu_us, microseconds, latest, "jobcard's CPU time during it"},
+      {14, "mpi", &R::mpi_us, microseconds, latest, "Time in MPI during it, summed over the ranks"},
+      {15, "rank", &R::rank_us, microseconds, latest,
+       "Time between MPI_Init and MPI_Finalize during it, summed over the ranks"},
   });
 };
 

@@ -9,7 +9,21 @@
 namespace jobcard {
 
 /// What a figure describes. Stored, so the numbers never change.
-enum class Scope : std::uint8_t { run = 1, job, node, cpu, process, thread, timeline, gap, part };
+enum class Scope : std::uint8_t {
+  run = 1,
+  job,
+  node,
+  cpu,
+  process,
+  thread,
+  timeline,
+  gap,
+  part,
+  rank,
+  function,
+  traffic,
+  region
+};
 
 enum class Unit : std::uint8_t { number, bytes, microseconds, thousandths, text, cpu_list };
 

@@ -80,6 +80,8 @@ struct JobRecord {
   Reading own_cpu_us;
   Reading own_memory_bytes;
   Reading memory_at_most_bytes;
+  Reading mpi_us;
+  Reading rank_us;
 };
 
 struct NodeRecord {
@@ -154,6 +156,60 @@ struct ThreadRecord {
   Reading minor_faults;
   Reading major_faults;
   std::string step;
+  std::string role;
+  Reading openmp_work_us;
+};
+
+/// One process of one MPI launch, from the end of MPI_Init to the start of MPI_Finalize.
+struct RankRecord {
+  Reading time_us;
+  Reading serial;
+  Reading start_us;
+  std::string step;
+  Reading rank;
+  Reading size;
+  Reading pid;
+  Reading span_us;
+  Reading mpi_us;
+  std::string call;
+  Reading call_us;
+};
+
+// The next three are of a cohort: the processes of one step and node that ran at the same time.
+
+struct FunctionRecord {
+  Reading time_us;
+  Reading start_us;
+  std::string step;
+  std::string name;
+  Reading calls;
+  Reading total_us;
+  Reading bytes;
+  Reading sampled;
+};
+
+struct TrafficRecord {
+  Reading time_us;
+  Reading start_us;
+  std::string step;
+  Reading sender;
+  Reading receiver;
+  Reading messages;
+  Reading bytes;
+};
+
+/// A region's children follow it, one deeper.
+struct RegionRecord {
+  Reading time_us;
+  Reading start_us;
+  std::string step;
+  Reading depth;
+  std::string name;
+  Reading processes;
+  Reading calls;
+  Reading total_us;
+  Reading least_us;
+  Reading most_us;
 };
 
 /// Stored, so the numbers never change.
@@ -174,6 +230,8 @@ struct PartRecord {
   Reading written_bytes;
   Reading oom_kills;
   Reading own_cpu_us;
+  Reading mpi_us{};
+  Reading rank_us{};
 };
 
 /// One stretch of the whole-run overview, ending at `time_us`.
@@ -181,7 +239,14 @@ struct TimelineRecord {
   Reading time_us;
   Reading cpu_us;
   Reading memory_peak_bytes;
+  Reading mpi_us{};
+  Reading rank_us{};
 };
+
+/// Gaps of these sources say what a profile lacks, and stand on the card.
+inline constexpr std::string_view mpi_gap = "MPI calls";
+inline constexpr std::string_view traffic_gap = "MPI traffic";
+inline constexpr std::string_view region_gap = "regions";
 
 /// Why a source gave no figures.
 struct GapRecord {

@@ -27,6 +27,18 @@ struct Snapshot {
   std::vector<PartRecord> parts;
   std::vector<TimelineRecord> timeline;
   std::vector<GapRecord> gaps;
+  std::vector<RankRecord> ranks;
+  std::vector<FunctionRecord> functions;
+  std::vector<TrafficRecord> traffic;
+  std::vector<RegionRecord> regions;
+
+  /// Calls `visit` with a pointer to each member that comes from inside the job's processes.
+  static void for_each_profile(const auto& visit) {
+    visit(&Snapshot::ranks);
+    visit(&Snapshot::functions);
+    visit(&Snapshot::traffic);
+    visit(&Snapshot::regions);
+  }
 };
 
 }  // namespace jobcard

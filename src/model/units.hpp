@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -10,6 +11,12 @@ namespace jobcard {
 
 /// A figure that may be unknown. Unknown is never stored as zero.
 using Reading = std::optional<std::int64_t>;
+
+/// Adds what is known; the sum stays unknown until something is.
+inline void add_known(Reading& sum, Reading more) {
+  constexpr std::int64_t bound = std::int64_t{1} << 61;  // Absurd input must not overflow.
+  if (more) sum = std::clamp(sum.value_or(0), -bound, bound) + std::clamp(*more, -bound, bound);
+}
 
 inline constexpr std::int64_t kibibyte = 1024;
 inline constexpr std::int64_t mebibyte = 1024 * kibibyte;

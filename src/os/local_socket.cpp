@@ -4,10 +4,10 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <array>
-#include <cstddef>
+
+#include "segments/message.hpp"
 
 namespace jobcard {
 namespace {
@@ -16,24 +16,21 @@ constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 /// A new socket on which `attach`, which is bind or connect, succeeded.
 Descriptor attached_socket(const std::string& name, int (*attach)(int, const sockaddr*, socklen_t)) {
-  sockaddr_un address{};
-  address.sun_family = AF_UNIX;
-  const std::string path = "jobcard/" + std::to_string(::geteuid()) + "/" + name;
-  const std::size_t length = 1 + path.copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length);
+  const AbstractAddress address(local_address(name));
   Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0));
-  if (attach(socket.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0) return {};
+  if (attach(socket.get(), address.get(), address.size()) != 0) return {};
   return socket;
 }
 
 Descriptor if_own_user(Descriptor socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return {};
-  return peer.uid == ::geteuid() ? std::move(socket) : Descriptor{};
+  return own_users_peer(socket.get()) >= 0 ? std::move(socket) : Descriptor{};
 }
 
 }  // namespace
+
+std::string local_address(const std::string& name) {
+  return "jobcard/" + std::to_string(::geteuid()) + "/" + name;
+}
 
 Descriptor listen_locally(const std::string& name) {
   Descriptor socket = attached_socket(name, ::bind);
@@ -52,6 +49,19 @@ std::string receive_text(const Descriptor& socket, std::int64_t deadline_us) {
       wait_until(socket.get(), POLLIN, deadline_us) ? ::recv(socket.get(), text.data(), text.size(), 0) : 0;
   text.resize(static_cast<std::size_t>(size > 0 ? size : 0));
   return text;
+}
+
+ssize_t receive_with_descriptor(const Descriptor& socket, void* bytes, std::size_t size,
+                                Descriptor& enclosed) {
+  Envelope envelope(bytes, size);
+  const ssize_t received = ::recvmsg(socket.get(), envelope.get(), MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (const cmsghdr* const control = envelope.control();
+      received >= 0 && control != nullptr && control->cmsg_type == SCM_RIGHTS) {
+    int descriptor = -1;
+    std::memcpy(&descriptor, CMSG_DATA(control), sizeof descriptor);
+    enclosed = Descriptor(descriptor);
+  }
+  return received;
 }
 
 SocketPair local_socket_pair() {

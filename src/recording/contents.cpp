@@ -25,6 +25,7 @@ void for_each_table_of_snapshot(auto& snapshot, const auto& visit) {
   visit(snapshot.parts, Statistic::latest);
   visit(snapshot.timeline, Statistic::latest);
   visit(snapshot.gaps, Statistic::latest);
+  Snapshot::for_each_profile([&](auto list) { visit(snapshot.*list, Statistic::latest); });
 }
 
 void for_each_table_of_series(auto& series, const auto& visit) {
@@ -38,6 +39,7 @@ void for_each_table_of_series(auto& series, const auto& visit) {
   visit_rows(series.cpus);
   visit_rows(series.processes);
   visit_rows(series.threads);
+  visit_rows(series.ranks);
 }
 
 struct Encode {

@@ -25,6 +25,7 @@ struct Series {
   Rows<CpuRecord> cpus;
   Rows<ProcessRecord> processes;
   Rows<ThreadRecord> threads;
+  Rows<RankRecord> ranks;
 };
 
 /// The payload of a summary frame. A totals frame is the same with only `job`, and a retired frame

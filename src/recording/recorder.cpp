@@ -65,7 +65,8 @@ void Recorder::take_in(const Sample& sample) {
   node_levels_.add(sample.node, weight);
   paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
   ended_.parts.insert(ended_.parts.end(), sample.ended_parts.begin(), sample.ended_parts.end());
-  timeline_.add({age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes});
+  timeline_.add(
+      {age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes, sample.job.mpi_us, sample.job.rank_us});
   ended_.processes.insert(ended_.processes.end(), sample.ended_processes.begin(),
                           sample.ended_processes.end());
   ended_.threads.insert(ended_.threads.end(), sample.ended_threads.begin(), sample.ended_threads.end());
@@ -124,6 +125,7 @@ std::string Recorder::finish(const Sample& sample) {
     snapshot.threads.clear();
     snapshot.cpus.clear();
     snapshot.parts.clear();
+    Snapshot::for_each_profile([&](auto list) { (snapshot.*list).clear(); });
     frame = encode_frame(FrameKind::summary, encode_snapshot(snapshot));
   }
   output_(std::exchange(queued_, {}) + frame, false);
@@ -144,6 +146,7 @@ Snapshot Recorder::snapshot_of(const Sample& sample) const {
   append_copies(snapshot.processes, sample.processes);
   append_copies(snapshot.threads, sample.threads);
   snapshot.timeline = timeline_.points();
+  if (sample.add_profiles) sample.add_profiles(snapshot);
   snapshot.gaps = gaps_;
   return snapshot;
 }

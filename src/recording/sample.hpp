@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "model/records.hpp"
+#include "model/snapshot.hpp"
 
 namespace jobcard {
 
@@ -23,6 +24,9 @@ struct Sample {
   std::vector<PartRecord> ended_parts;
   std::vector<ProcessRecord> ended_processes;
   std::vector<ThreadRecord> ended_threads;
+  std::vector<RankRecord> ranks;  ///< Those that ran since the last look.
+  /// Adds the profiles of the whole run, which are too dear to gather at every look. It may be empty.
+  std::function<void(Snapshot&)> add_profiles;
 };
 
 }  // namespace jobcard

@@ -35,6 +35,7 @@ class SeriesBuffer {
   Windows<CpuRecord> cpus_;
   Windows<ProcessRecord> processes_;
   Windows<ThreadRecord> threads_;
+  Windows<RankRecord> ranks_;
   Series block_;
 };
 

@@ -29,6 +29,16 @@ std::string format_duration(Figure seconds) {
   return fmt::format("{}d{:02}h", hours / 24, hours % 24);
 }
 
+std::string format_brief(Figure seconds) {
+  if (!seconds || *seconds >= 0.01) return format_duration(seconds);
+  if (*seconds >= 0.9995e-3) return fmt::format("{:.1f}ms", *seconds * 1e3);
+  if (*seconds >= 9.95e-6) return fmt::format("{:.0f}us", *seconds * 1e6);
+  return *seconds >= 0.9995e-6 ? fmt::format("{:.1f}us", *seconds * 1e6)
+                               : fmt::format("{:.0f}ns", *seconds * 1e9);
+}
+
+std::string format_share(Figure share) { return share ? fmt::format("{:.2f}", *share) : "-"; }
+
 std::string format_bytes(Figure bytes) {
   if (!bytes) return "-";
   if (*bytes < 1000) return fmt::format("{:.0f} B", *bytes);

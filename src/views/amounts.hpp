@@ -9,6 +9,8 @@
 namespace jobcard {
 
 std::string format_duration(Figure seconds);  ///< 12ms, 3.45s, 5m00s, 2h03m, 7d00h
+std::string format_brief(Figure seconds);     ///< The same, and 35ns, 1.2us
+std::string format_share(Figure share);       ///< 0.81
 std::string format_bytes(Figure bytes);       ///< 512 B, 1.50 GiB
 std::string format_count(Figure count);       ///< 950, 12k, 3.4M
 std::string format_percent(Figure percent);   ///< 61%

@@ -20,31 +20,42 @@ constexpr std::size_t sparkline_column = page_columns - most_sparkline_cells;
 struct Sparklines {
   std::vector<Figure> busy_cpus;
   std::vector<Figure> memory_bytes;
+  std::vector<Figure> mpi_percent;
 };
 
-/// Cells of equal length: the mean of busy CPUs and the peak of memory in each.
+/// Cells of equal length: the mean of busy CPUs and of MPI's share, and the peak of memory in each.
 Sparklines resample(const JobSummary& summary) {
   const auto& stretches = summary.timeline;
   if (stretches.size() < 3) return {};
-  const std::size_t cells = most_sparkline_cells;
-  const double cell_s =
-      std::max(summary.job.elapsed_s.value_or(0), stretches.back().end_s) / static_cast<double>(cells);
-  Sparklines lines{std::vector<Figure>(cells), std::vector<Figure>(cells)};
-  for (std::size_t cell = 0; cell < cells; ++cell) {
+  const double cell_s = std::max(summary.job.elapsed_s.value_or(0), stretches.back().end_s) /
+                        static_cast<double>(most_sparkline_cells);
+  struct Mean {
+    Figure sum;
+    double covered_s = 0;
+
+    void add(Figure value, double length_s) {
+      add_known(sum, product(value, length_s));
+      covered_s += value ? length_s : 0;
+    }
+  };
+  Sparklines lines;
+  for (std::size_t cell = 0; cell < most_sparkline_cells; ++cell) {
     const double from_s = static_cast<double>(cell) * cell_s;
     double begin_s = 0;
-    double covered_s = 0;
-    double cpu_s = 0;
+    Mean cpus;
+    Mean mpi;
+    Figure memory_bytes;
     for (const JobSummary::Stretch& stretch : stretches) {
       const double overlap_s = std::min(stretch.end_s, from_s + cell_s) - std::max(begin_s, from_s);
       begin_s = stretch.end_s;
       if (overlap_s <= 0) continue;
-      lines.memory_bytes[cell] = std::max(lines.memory_bytes[cell], as_figure(stretch.memory_peak_bytes));
-      if (!stretch.busy_cpus) continue;
-      covered_s += overlap_s;
-      cpu_s += *stretch.busy_cpus * overlap_s;
+      memory_bytes = std::max(memory_bytes, as_figure(stretch.memory_peak_bytes));
+      cpus.add(stretch.busy_cpus, overlap_s);
+      mpi.add(stretch.mpi_percent, overlap_s);
     }
-    if (covered_s > 0) lines.busy_cpus[cell] = cpu_s / covered_s;
+    lines.busy_cpus.push_back(ratio(cpus.sum, cpus.covered_s));
+    lines.memory_bytes.push_back(memory_bytes);
+    lines.mpi_percent.push_back(ratio(mpi.sum, mpi.covered_s));
   }
   return lines;
 }
@@ -145,6 +156,31 @@ std::string memory_line(const JobSummary& summary, const Sparklines& lines, Text
                                        : used + (several_nodes ? " on the fullest node" : " at its peak");
   return with_sparkline(label("Memory") + amount,
                         sparkline(lines.memory_bytes, std::max(peak, requested).value_or(1), style));
+}
+
+std::string inside_lines(const JobSummary& summary, const Sparklines& lines, TextStyle style) {
+  const MpiSummary& mpi = summary.mpi;
+  std::string text;
+  if (mpi.percent) {
+    const std::string balance =
+        mpi.ranks.size() > 1 && mpi.load_balance ? "; load balance " + format_share(mpi.load_balance) : "";
+    text += with_sparkline(label("MPI") + meter(mpi.percent, style) + "of the run" + balance,
+                           sparkline(lines.mpi_percent, 100, style));
+  }
+  if (!mpi.unknown_because.empty()) text += wrapped(label("MPI"), "not observed: " + mpi.unknown_because);
+  if (const OpenMpSummary& openmp = summary.openmp; openmp.load_balance) {
+    text +=
+        wrapped(label("OpenMP"), format_duration(openmp.work_s) + " of work; load balance " +
+                                     format_share(openmp.load_balance) + " among " +
+                                     format_quantity(as_figure(openmp.most_threads), "thread", "threads"));
+  }
+  const auto longest = std::max_element(
+      summary.regions.begin(), summary.regions.end(),
+      [](const auto& left, const auto& right) { return left.own_percent < right.own_percent; });
+  if (longest == summary.regions.end()) return text;
+  return text + wrapped(label("Regions"),
+                        fmt::format("{}; {} of their time is in {}", summary.regions.size(),
+                                    format_percent(longest->own_percent), printable(longest->name, 32)));
 }
 
 std::string cpu_time_line(const JobSummary& summary) {
@@ -255,7 +291,14 @@ std::string card_text(const JobSummary& summary, TextStyle style) {
     text += label("Time") + meter(summary.efficiency.time_percent, style) + "of " +
             format_duration(summary.requested.time_s) + "\n";
   }
-  return text + fact_lines(summary) + members_text(summary) + notes(summary) + footer(summary);
+  return text + inside_lines(summary, lines, style) + fact_lines(summary) + members_text(summary) +
+         notes(summary) + footer(summary);
+}
+
+std::string details_text(const JobSummary& summary, Details details, TextStyle style) {
+  return (details.nodes ? nodes_text(summary, style) : "") + (details.mpi ? mpi_text(summary, style) : "") +
+         (details.regions ? regions_text(summary, style) : "") +
+         (details.threads ? threads_text(summary, style) : "");
 }
 
 }  // namespace jobcard

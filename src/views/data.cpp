@@ -1,10 +1,12 @@
 #include "views/data.hpp"
 
+#include <span>
+
 #include "analysis/ending.hpp"
-#include "analysis/groups.hpp"
 #include "analysis/nodes.hpp"
 #include "model/catalogue.hpp"
 #include "views/amounts.hpp"
+#include "views/profile_data.hpp"
 #include "views/tree_writer.hpp"
 
 namespace jobcard {
@@ -47,7 +49,6 @@ void put_record(TreeWriter& out, const Record& record, const std::string& node) 
     }
     ++key;
   }
-  if constexpr (std::is_same_v<Record, ThreadRecord>) out.put("role", role_of(record));
 }
 
 template <class Record>
@@ -229,9 +230,11 @@ void put_sections(TreeWriter& out, const JobSummary& summary) {
     out.put("joules", summary.energy_joules);
     out.put("source", std::string(summary.energy_joules ? "Slurm" : ""));
   });
-  out.object("mpi", [&] {
-    put_unknowns(out, {"percent", "load_balance"});
-    for (const char* key : {"ranks", "functions"}) out.list(key, [] {});
+  out.object("mpi", [&] { put_mpi(out, summary.mpi); });
+  out.object("openmp", [&] {
+    out.put("work_s", summary.openmp.work_s);
+    out.put("load_balance", summary.openmp.load_balance);
+    out.put("threads", summary.openmp.most_threads);
   });
   out.object("suggested", [&] { put_unknowns(out, {"cpus", "gpus", "memory_bytes", "time_s"}); });
   out.object("overhead", [&] {
@@ -246,7 +249,8 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
   static const JobSummary::Family no_family;
   const JobSummary::Family& family = summary.family ? *summary.family : no_family;
   put_texts(out, "notes", summary.notes);
-  for (const char* key : {"findings", "regions"}) out.list(key, [] {});
+  out.list("findings", [] {});
+  put_regions(out, summary.regions);
   out.rows("gpus", summary.gpu.devices, [&](const CommentedGpu& gpu) {
     out.put("node", gpu.node);
     out.put("index", gpu.index);
@@ -265,6 +269,7 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
     out.put("end_s", Figure(stretch.end_s));
     out.put("busy_cpus", stretch.busy_cpus);
     out.put("memory_peak_bytes", stretch.memory_peak_bytes);
+    out.put("mpi_percent", stretch.mpi_percent);
   });
   put_of_all_nodes(out, "hardware_threads", summary, &Snapshot::cpus);
   put_of_all_nodes(out, "processes", summary, &Snapshot::processes);

@@ -31,6 +31,10 @@ std::string bold(const std::string& text, TextStyle style) {
   return style == TextStyle::rich ? "\033[1m" + text + "\033[0m" : text;
 }
 
+std::string section(const std::string& title, const std::string& scope, TextStyle style) {
+  return "\n" + bold(title, style) + scope + "\n";
+}
+
 std::string bar(Figure percent, TextStyle style) {
   constexpr std::size_t cells = 10;
   const std::size_t filled = level_of(percent.value_or(0) / 100, cells);

@@ -17,6 +17,9 @@ TextStyle style_for(int descriptor);
 
 std::string bold(const std::string& text, TextStyle style);
 
+/// A blank line and a heading.
+std::string section(const std::string& title, const std::string& scope, TextStyle style);
+
 /// Ten cells. Over 100% it is full.
 std::string bar(Figure percent, TextStyle style);
 

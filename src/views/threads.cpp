@@ -43,22 +43,29 @@ std::string caption(const ProcessGroup& process) {
          (process.node.empty() ? "" : ", on " + printable(process.node, 32));
 }
 
-std::string thread_table(const std::vector<ProcessGroup>& groups) {
-  TextTable table(
-      {"TID", "<NAME", "<ROLE", "USER", "SYS", "WAIT", "NVCTX", "CTX", "FAULTS", "LAST", "<CPUS"});
+std::string thread_table(const std::vector<ProcessGroup>& groups, bool with_work) {
+  const auto columns = [&](std::vector<std::string> cells) {
+    constexpr int work_column = 6;
+    if (!with_work) cells.erase(cells.begin() + work_column);
+    return cells;
+  };
+  TextTable table(columns(
+      {"TID", "<NAME", "<ROLE", "USER", "SYS", "WAIT", "WORK", "NVCTX", "CTX", "FAULTS", "LAST", "<CPUS"}));
   for (const ProcessGroup& process : groups) {
     if (groups.size() > 1 && !process.threads.empty()) table.add_caption(caption(process));
     for (const ThreadGroup& group : process.threads) {
       const ThreadRecord& first = *group.members.front();
-      table.add_row({"  " + id_or_count(first.tid, group.members.size()), printable(group.name, name_columns),
-                     or_dash(group.role), format_percent(group.user_percent),
-                     format_percent(group.system_percent), format_percent(group.wait_percent),
-                     format_count(group.involuntary_switches), format_count(group.voluntary_switches),
-                     format_count(group.faults), group.members.size() == 1 ? number(first.last_cpu) : "",
-                     describe(group.binding)});
+      table.add_row(
+          columns({"  " + id_or_count(first.tid, group.members.size()), printable(group.name, name_columns),
+                   printable(or_dash(group.role), name_columns), format_percent(group.user_percent),
+                   format_percent(group.system_percent), format_percent(group.wait_percent),
+                   format_percent(group.openmp_work_percent), format_count(group.involuntary_switches),
+                   format_count(group.voluntary_switches), format_count(group.faults),
+                   group.members.size() == 1 ? number(first.last_cpu) : "", describe(group.binding)}));
     }
   }
-  return table.text();
+  return table.text() +
+         (with_work ? "  WORK: in OpenMP's parallel regions, and not waiting for other threads.\n" : "");
 }
 
 std::string cpu_table(std::span<const Snapshot> nodes) {
@@ -100,10 +107,6 @@ std::string node_lines(const Snapshot& measured) {
   return text;
 }
 
-std::string section(const std::string& title, const std::string& scope, TextStyle style) {
-  return "\n" + bold(title, style) + scope + "\n";
-}
-
 std::string hardware_sections(const JobSummary& summary, TextStyle style) {
   constexpr std::size_t most_nodes_apart = 4;
   const std::string scope = " (the job's CPUs, whoever used them)";
@@ -129,7 +132,7 @@ std::string threads_text(const JobSummary& summary, TextStyle style) {
     text += section("Processes", " (READ and WRITTEN include children that were waited for)", style) +
             process_table(groups);
     text += section("Threads", " (WAIT: for a CPU; NVCTX, CTX: forced and voluntary switches)", style) +
-            thread_table(groups);
+            thread_table(groups, summary.openmp.work_s.has_value());
   }
   if (const Figure rest_s = unlisted_cpu_s(summary)) {
     text += wrapped("  ", format_duration(rest_s) +

@@ -9,6 +9,7 @@
 #include "os/child.hpp"
 #include "os/clock.hpp"
 #include "os/local_socket.hpp"
+#include "segments/message.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -57,11 +58,11 @@ void CollectorLink::start_collector(const CollectorPlan& plan, Descriptor listen
   path_ = plan.recording_path;
 }
 
-void CollectorLink::send(const WrapperState& state) {
+void CollectorLink::send(const WrapperState& state, Descriptor enclosed) {
   // Room is awaited only for the end, which must arrive. Earlier states are overtaken by later ones.
   if (socket_ && state.phase != WrapperState::Phase::running)
     wait_until(socket_.get(), POLLOUT, monotonic_us() + second_us);
-  send_message(socket_.get(), &state, sizeof state);
+  send_with_descriptor(socket_.get(), &state, sizeof state, enclosed.get());
 }
 
 void CollectorLink::receive() {

@@ -20,7 +20,7 @@ class CollectorLink {
   [[nodiscard]] int descriptor() const { return socket_.get(); }
   void receive();
 
-  void send(const WrapperState& state);
+  void send(const WrapperState& state, Descriptor enclosed = {});
   /// Sends the state of a command that is a zombie, and waits until the collector has read it.
   void show_zombie(const WrapperState& state);
   /// Sends the last state, and waits until the collector lets us go.

@@ -8,12 +8,15 @@
 
 #include <algorithm>
 
+#include "collector/orders.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
+#include "os/local_socket.hpp"
 #include "recording/store.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/collector_link.hpp"
 #include "wrapper/command.hpp"
+#include "wrapper/probe_variables.hpp"
 #include "wrapper/reaper.hpp"
 #include "wrapper/signal_relay.hpp"
 
@@ -70,17 +73,24 @@ Position find_position(CollectorPlan& plan) {
 CollectorPlan plan_collector(const WrapperPlan& plan, std::int64_t start_monotonic_us) {
   CollectorPlan collector{plan.run, "", plan.hardware_root, start_monotonic_us};
   RunRecord& run = collector.run;
-  const std::string_view command = plan.arguments[0];
 
   run.start_unix_us = unix_time_us() - (monotonic_us() - start_monotonic_us);
   run.id = make_run_id(*run.start_unix_us);
-  run.name = command.substr(command.rfind('/') + 1);
+  run.name = plan.program();
   run.node = host_name();
   const std::string folder =
       plan.output.empty() ? plan.store + "/" + (run.job_id.empty() ? run.id : run.job_id) : plan.output;
   collector.recording_path =
       recording_path(folder, run.step.empty() ? run.id : run.id + "." + step_tag(run.step), run.node);
   return collector;
+}
+
+/// Returns the socket for our own collector. It listens before the command starts, and so misses nothing.
+Descriptor offer_probe(const WrapperPlan& plan) {
+  const std::string inbox =
+      plan.other_collector ? inbox_of_job(plan.other_collector->job_id) : new_inbox_of_run();
+  set_variables(plan.probe ? with_probe(*plan.probe, inbox, !plan.other_collector) : without_probe());
+  return plan.probe && !plan.other_collector ? listen_locally(inbox) : Descriptor();
 }
 
 class Supervisor {
@@ -98,7 +108,7 @@ class Supervisor {
     state_.end_monotonic_us = monotonic_us();
     state_.phase = WrapperState::Phase::exited;
     link_.show_zombie(state_);
-    if (plan.tell_other_collector) plan.tell_other_collector(state_.command);
+    if (plan.other_collector) plan.other_collector->on_zombie(state_.command);
     state_.wait_status = reap_into(state_.reaped, state_.command);
     state_.phase = WrapperState::Phase::reaped;
     collect_children();
@@ -152,6 +162,8 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
   std::vector<pid_t> bystanders =
       parse_pids(read_once(SystemRoot(), "/proc/thread-self/children").value_or(""));
 
+  Descriptor inbox = offer_probe(plan);
+
   // The command starts first: nothing of ours can delay it.
   state.start_monotonic_us = monotonic_us();
   const StartedCommand command = start_command(plan.arguments, signals);
@@ -162,16 +174,18 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
   let_go_of_inherited_pipes();
 
   SignalRelay relay(command.pid, in_pipeline);
-  CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);
-  const Position position = plan.tell_other_collector ? Position{} : find_position(collector);
-  state.rank = position.rank;
   CollectorLink link;
-  if (!plan.tell_other_collector) link.join_or_start(collector, position.election_name, position.rank == 0);
+  if (!plan.other_collector) {
+    CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);
+    const Position position = find_position(collector);
+    state.rank = position.rank;
+    link.join_or_start(collector, position.election_name, position.rank == 0);
+  }
   bystanders.insert(bystanders.begin(), {relay.witness().pid(), link.child()});
   std::copy_n(bystanders.begin(), std::min(bystanders.size(), state.bystanders.size()),
               state.bystanders.begin());
   state.own_cpu_us = wrapper_cpu_us();
-  link.send(state);
+  link.send(state, std::move(inbox));
 
   Supervisor(state, relay, link).wait_for_command(plan);
   link.finish(state);

@@ -16,8 +16,20 @@ struct WrapperPlan {
   std::string store{};
   std::string output{};  ///< A folder, instead of one in `store`.
   std::string hardware_root{};
-  /// If set, the job has a collector already. This is called while the command is a zombie.
-  std::function<void(pid_t command)> tell_other_collector{};
+  /// The library to preload, which is empty if it is missing. Nothing if it is not wanted.
+  std::optional<std::string> probe{};
+
+  struct OtherCollector {
+    std::string job_id;
+    std::function<void(pid_t command)> on_zombie = [](pid_t) {};
+  };
+  /// Set if the job has a collector already.
+  std::optional<OtherCollector> other_collector{};
+
+  [[nodiscard]] std::string_view program() const {
+    const std::string_view path = arguments[0];
+    return path.substr(path.rfind('/') + 1);
+  }
 };
 
 struct WrapperOutcome {

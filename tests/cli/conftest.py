@@ -23,8 +23,8 @@ def prefix():
     folder = open_folder("jobcard-prefix-")
     subprocess.run(["cmake", "--install", build, "--prefix", folder / "first"], check=True, capture_output=True)
     moved = (folder / "first").rename(folder / "moved")
-    for program in "use_cpu", "use_memory", "catch_signals", "libfaults.so":
-        shutil.copy(build / "bin" / program, moved / "bin")
+    for program in (build / "programs").iterdir():
+        shutil.copy(program, moved / "bin")
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
     yield moved
     shutil.rmtree(folder)

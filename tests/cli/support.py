@@ -12,6 +12,8 @@ import pytest
 MIB = 1 << 20
 NOBODY = 65534
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "-n"]
+MPIRUNS = {"openmpi": MPIRUN, "mpich": ["mpirun.mpich", "-n"]}
+PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 
 
 def wait_for(condition, seconds=20, pause=0.02):
@@ -79,6 +81,12 @@ class User:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         path.chmod(mode)
         return path
+
+    def compile(self, compiler, source, *options, name="program"):
+        """Builds one of tests/programs in the user's home."""
+        subprocess.run([compiler, PROGRAMS / source, "-o", name, *options], cwd=self.home, check=True,
+                       capture_output=True)
+        return self.home / name
 
     def processes(self):
         """Names by pid of all that is alive with this home, however far it has detached itself."""

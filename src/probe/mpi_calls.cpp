@@ -1,0 +1,91 @@
+#include "probe/mpi_calls.hpp"
+
+#include "probe/mpi_rank.hpp"
+#include "probe/mpi_traffic.hpp"
+#include "probe/payload.hpp"
+
+namespace jobcard {
+namespace {
+
+using Rule = Payload::Rule;
+
+std::array<std::array<NextDefinition, spellings>, mpi_functions.size()> next_definitions;
+
+/// The choice of clock goes by the count of calls. One made at the kernel's tick would bias it.
+constexpr std::int64_t calls_per_batch = 1024;
+/// At this distance the processor's clock costs a function 0.3% of the time.
+constexpr std::int64_t closest_exact_calls_ns = 8000;
+
+[[gnu::noinline]] void begin_batch(MpiCounter& counter) {
+  const std::int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+  counter.is_sampled = counter.batch_began_ns != 0 &&
+                       now_ns - counter.batch_began_ns < calls_per_batch * closest_exact_calls_ns;
+  counter.batch_began_ns = now_ns;
+  if (counter.is_sampled) counter.sampled_batches.add(1);
+}
+
+std::int64_t now_for(const MpiCounter& counter) {
+  return counter.is_sampled ? clock_ns(CLOCK_MONOTONIC_COARSE) : read_ticks(mpi_rank.ticks_are_ns);
+}
+
+[[gnu::noinline]] void follow_lifetime(Rule rule) {
+  if (rule == Rule::begins) mpi_rank.is_starting = true;
+  if (rule != Rule::begins) notice_start();
+  if (rule == Rule::ends) notice_stop();
+}
+
+}  // namespace
+
+EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words) {
+  NextDefinition& next = next_definitions[site.index()][static_cast<std::size_t>(site.spelling)];
+  const NextDefinition::Binding* binding = next.known(caller);
+  if (binding == nullptr) binding = &bind_mpi(next, site, caller);
+  const Rule rule = payload_of(site.function).rule;
+  if (!binding->accepted) return {binding->target, nullptr};
+  if (rule == Rule::frees_group) forget_groups();
+  MpiLane* const lane = own_lane != nullptr ? own_lane : take_lane();
+  // MPI calls itself, from Fortran above all. A call that was left by longjmp or an exception is not
+  // further up the stack.
+  if (lane == nullptr ||
+      ((lane->state.get() & MpiLane::inside) != 0 && static_cast<const void*>(words) < lane->frame))
+    return {binding->target, nullptr};
+
+  MpiCounter& counter = lane->counters[site.index()];
+  if (!mpi_rank.is_running.load(std::memory_order_acquire) || rule == Rule::ends) follow_lifetime(rule);
+  if (rule > Rule::frees_group && mpi_rank.is_running.load(std::memory_order_acquire))
+    counter.bytes.add(count_traffic(*mpi_rank.segment.load(std::memory_order_relaxed), site, words));
+  const std::int64_t calls = counter.calls.get();
+  counter.calls.set(calls + 1);
+  if (calls % calls_per_batch == 0) begin_batch(counter);
+  lane->frame = words;
+  lane->since.set(now_for(counter));
+  lane->state.publish(static_cast<std::uint32_t>(site.index()) | MpiLane::inside |
+                      (counter.is_sampled ? MpiLane::sampled : 0));
+  return {binding->target, &counter};
+}
+
+void leave_mpi(MpiCounter& counter) {
+  MpiLane* const lane = own_lane;
+  // In a child that was forked inside the call, or after user-level threads have taken turns.
+  if (lane == nullptr || (lane->state.get() & MpiLane::inside) == 0 ||
+      &lane->counters[lane->state.get() % MpiLane::inside] != &counter)
+    return;
+  const std::int64_t now = now_for(counter);
+  const std::int64_t length = now - lane->since.get();
+  // A reader must never find the call both open and in the total.
+  lane->state.set(lane->state.get() & ~MpiLane::inside);
+  lane->since.publish(now);
+  Shared<std::int64_t>& total = counter.is_sampled ? counter.sampled_ns : counter.ticks;
+  total.publish(total.get() + length);
+}
+
+void note_outcome(CallSite site, const Word* words) {
+  if (payload_of(site.function).rule == Rule::begins) {
+    mpi_rank.is_starting = false;
+    notice_start();
+  } else if (mpi_rank.is_running) {
+    remember_request(*mpi_rank.segment, site, words);
+  }
+}
+
+}  // namespace jobcard

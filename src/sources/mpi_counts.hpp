@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "segments/mpi_segment.hpp"
+#include "sources/mapped_segment.hpp"
+
+namespace jobcard {
+
+struct FunctionCounts {
+  std::int64_t calls = 0;
+  std::int64_t time_ns = 0;
+  std::int64_t bytes = 0;
+  bool sampled = false;
+
+  void add(const FunctionCounts& more);
+};
+using CountsByFunction = std::array<FunctionCounts, mpi_functions.size()>;
+
+/// A rank's segment at one moment. A call that it is inside counts up to then.
+struct MpiCounts {
+  std::int64_t started_ns = 0;  ///< On the monotonic clock.
+  std::int64_t stopped_ns = 0;  ///< MPI_Finalize, or else that moment.
+  std::int64_t mpi_ns = 0;      ///< Of the thread that was longest in MPI, without MPI_Init and MPI_Finalize.
+  std::optional<std::size_t> open_function;  ///< Of the call that has been open longest.
+  std::int64_t open_ns = 0;
+  CountsByFunction functions{};
+};
+
+/// `until_ns` is now, or the last moment at which the process is known to have lived.
+MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, std::int64_t until_ns);
+
+std::span<const MpiPeer> peers_of(const MpiSegment& segment);
+
+}  // namespace jobcard

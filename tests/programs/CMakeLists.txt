@@ -1,0 +1,27 @@
+# Programs for the command-line tests and the benchmark to record.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+add_compile_definitions(_GNU_SOURCE)
+link_libraries(Threads::Threads)
+
+foreach(name use_cpu use_memory use_threads catch_signals)
+  add_executable(${name} ${name}.c)
+endforeach()
+add_library(faults MODULE faults.c)
+add_library(mpi_stub MODULE mpi_stub.c)
+
+add_executable(use_openmp use_openmp.c)
+target_compile_options(use_openmp PRIVATE -fopenmp)
+target_link_options(use_openmp PRIVATE -fopenmp)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(openmpi REQUIRED IMPORTED_TARGET ompi-c)
+pkg_check_modules(mpich REQUIRED IMPORTED_TARGET mpich)
+foreach(mpi openmpi mpich)
+  add_executable(use_${mpi} use_mpi.c)
+  target_link_libraries(use_${mpi} PRIVATE PkgConfig::${mpi})
+endforeach()
+# GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no room.
+target_compile_options(use_mpich PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+add_library(mpi_tool MODULE mpi_tool.c)
+target_link_libraries(mpi_tool PRIVATE PkgConfig::openmpi)
