@@ -31,7 +31,7 @@ std::string function_table(const MpiSummary& mpi) {
   for (const MpiSummary::Function& function : mpi.functions) {
     const Figure each_s = ratio(function.total_s, as_figure(function.calls));
     table.add_row({printable(function.name, 30), format_count(as_figure(function.calls)),
-                   (function.sampled ? "~" : "") + format_duration(function.total_s),
+                   (function.sampled ? "~" : "") + format_brief(function.total_s),
                    format_percent(function.percent), format_brief(each_s),
                    format_bytes(as_figure(function.bytes))});
     any_sampled = any_sampled || function.sampled;
