@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from regions import annotation_costs
+
 SAMPLING_S = 30
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 
@@ -201,8 +203,14 @@ def slurm() -> Iterator[Row]:
         subprocess.run([script, "down", folder], check=True)
 
 
+def regions() -> Iterator[Row]:
+    for work, cost_ns, clock_ns, target in annotation_costs(Path(sys.argv[1])):
+        yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
+
+
 def main() -> int:
-    benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps]
+    benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
+                                                     regions]
     os.environ["PATH"] = f"{Path(sys.argv[1]).resolve()}/bin:{os.environ['PATH']}"
     missed = False
     for benchmark in benchmarks:

@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE jobcard_collector jobcard_views GTest::gmock_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE jobcard_collector jobcard_segments jobcard_views GTest::gmock_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 # Unoptimised tests build in half the time; only the week-long job needs the speed.
 list(FILTER unit_sources EXCLUDE REGEX recorder_test)
@@ -18,6 +18,8 @@ endforeach()
 add_library(faults MODULE programs/faults.c)
 target_compile_definitions(faults PRIVATE _GNU_SOURCE)
 set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_subdirectory(annotated)
 
 if(JOBCARD_FUZZ)
   add_executable(fuzz_reader fuzz/fuzz_reader.cpp)

@@ -1,11 +1,10 @@
 #include "annotate/gather.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 
+#include "annotate/symbols.hpp"
 #include "inside/mpi_library.hpp"
 #include "model/scan.hpp"
 #include "segments/segment.hpp"
@@ -29,22 +28,21 @@ double patience_s() {
   return chosen_s > 0 ? chosen_s : std::min(least_patience_s + (now_s() - started_s) / 10, most_patience_s);
 }
 
-void* find_symbol(const char* name, const void* /*context*/ = nullptr) {
-  void* const symbol = ::dlsym(RTLD_DEFAULT, name);
-  if (symbol == nullptr) ::dlerror();
-  return symbol;
+MpiLibrary find_mpi() {
+  return MpiLibrary::find([](const char* name, const void* /*context*/) { return find_definition(name); },
+                          nullptr);
 }
 
 /// By their PMPI names, so that neither the probe nor another tool counts our calls.
 template <class... Arguments>
 bool succeeds(const char* name, Arguments... arguments) {
-  void* const function = find_symbol(name);
+  void* const function = find_definition(name);
   return function != nullptr && call(function, arguments...) == 0;
 }
 
 /// All that MPI may still write to or read from after we have stopped waiting.
 struct Exchange {
-  MpiLibrary mpi = MpiLibrary::find(find_symbol, nullptr);
+  MpiLibrary mpi = find_mpi();
   Word communicator = 0;
   Word request = 0;
   std::uint64_t size_bytes = 0;
@@ -53,7 +51,7 @@ struct Exchange {
   bool await() {
     const double allowed_s = patience_s();
     const double began_s = now_s();
-    void* const test = find_symbol("PMPI_Test");
+    void* const test = find_definition("PMPI_Test");
     std::array<Word, 8> status{};
     for (int is_done = 0; call(test, &request, &is_done, status.data()) == 0;) {
       if (is_done != 0) return true;
@@ -103,7 +101,7 @@ struct Exchange {
 void start_gather_clock() { started_s = now_s(); }
 
 std::optional<Place> place_in_mpi() {
-  const MpiLibrary mpi = MpiLibrary::find(find_symbol, nullptr);
+  const MpiLibrary mpi = find_mpi();
   int is_initialised = 0;
   int is_finalised = 1;
   Place place;

@@ -1,13 +1,12 @@
 #include "annotate/mpi_hooks.hpp"
 
-#include <dlfcn.h>
 #include <strings.h>
 
 #include <utility>
 
+#include "annotate/symbols.hpp"
 #include "annotate/this_thread.hpp"
 #include "inside/imports.hpp"
-#include "inside/loaded_object.hpp"
 #include "inside/mpi_library.hpp"
 #include "segments/mpi_functions.hpp"
 
@@ -82,29 +81,13 @@ const MpiFunctionInfo* function_named(std::string_view symbol) {
   return nullptr;
 }
 
-/// A program at a fixed address that takes a function's address lends it its own stub, which leads back to
-/// us.
-bool is_stub_in_program(void* address) {
-  Dl_info place{};
-  void* symbol = nullptr;
-  return object_number(0).contains(address) && ::dladdr1(address, &place, &symbol, RTLD_DL_SYMENT) != 0 &&
-         (symbol == nullptr || static_cast<const Elf64_Sym*>(symbol)->st_shndx == SHN_UNDEF);
-}
-
-void* find_next(const char* name, void* bound) {
-  void* next = bound != nullptr ? bound : ::dlsym(RTLD_DEFAULT, name);
-  if (next != nullptr && is_stub_in_program(next)) next = ::dlsym(RTLD_NEXT, name);
-  if (next == nullptr) ::dlerror();
-  return next;
-}
-
 void* redirect(const char* name, void* bound, const void* /*importer*/) {
   const MpiFunctionInfo* const function = function_named(name);
   if (function == nullptr || (function != finalize && !hooks_every_call)) return nullptr;
   std::size_t position = 0;
   while (position < hook_count && std::strcmp(hooks[position].symbol.data(), name) != 0) ++position;
   if (position == hook_count) {
-    void* const next = find_next(name, bound);
+    void* const next = bound != nullptr && !is_stub_in_program(bound) ? bound : find_definition(name);
     if (next == nullptr || hook_count == most_hooks || std::strlen(name) >= sizeof Hook::symbol)
       return nullptr;
     hooks[hook_count++] = {function, next, {}};

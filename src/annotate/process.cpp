@@ -10,6 +10,7 @@
 #include "annotate/messages.hpp"
 #include "annotate/mpi_hooks.hpp"
 #include "annotate/session.hpp"
+#include "annotate/symbols.hpp"
 #include "annotate/this_thread.hpp"
 
 namespace jobcard {
@@ -47,6 +48,7 @@ void in_child() {
   add_standard_attributes();
   ::pthread_atfork(before_fork, in_parent, in_child);
   Session::with([](Session& session) { session.read_environment(); });
+  allow_search_of_libraries();
 }
 
 [[gnu::destructor]] void on_unload() {
