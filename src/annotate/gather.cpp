@@ -29,14 +29,14 @@ double patience_s() {
 }
 
 MpiLibrary find_mpi() {
-  return MpiLibrary::find([](const char* name, const void* /*context*/) { return find_definition(name); },
+  return MpiLibrary::find([](const char* name, const void* /*context*/) { return find_mpi_symbol(name); },
                           nullptr);
 }
 
 /// By their PMPI names, so that neither the probe nor another tool counts our calls.
 template <class... Arguments>
 bool succeeds(const char* name, Arguments... arguments) {
-  void* const function = find_definition(name);
+  void* const function = find_mpi_symbol(name);
   return function != nullptr && call(function, arguments...) == 0;
 }
 
@@ -51,7 +51,7 @@ struct Exchange {
   bool await() {
     const double allowed_s = patience_s();
     const double began_s = now_s();
-    void* const test = find_definition("PMPI_Test");
+    void* const test = find_mpi_symbol("PMPI_Test");
     std::array<Word, 8> status{};
     for (int is_done = 0; call(test, &request, &is_done, status.data()) == 0;) {
       if (is_done != 0) return true;

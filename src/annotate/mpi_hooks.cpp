@@ -87,7 +87,7 @@ void* redirect(const char* name, void* bound, const void* /*importer*/) {
   std::size_t position = 0;
   while (position < hook_count && std::strcmp(hooks[position].symbol.data(), name) != 0) ++position;
   if (position == hook_count) {
-    void* const next = bound != nullptr && !is_stub_in_program(bound) ? bound : find_definition(name);
+    void* const next = find_target_of_import(name, bound);
     if (next == nullptr || hook_count == most_hooks || std::strlen(name) >= sizeof Hook::symbol)
       return nullptr;
     hooks[hook_count++] = {function, next, {}};

@@ -48,7 +48,7 @@ void in_child() {
   add_standard_attributes();
   ::pthread_atfork(before_fork, in_parent, in_child);
   Session::with([](Session& session) { session.read_environment(); });
-  allow_search_of_libraries();
+  allow_opening_libraries();
 }
 
 [[gnu::destructor]] void on_unload() {

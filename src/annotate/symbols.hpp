@@ -1,16 +1,16 @@
 #pragma once
+// Finds MPI's symbols, even in a library that was loaded for someone's private use, as Python may load MPI.
 
 namespace jobcard {
 
-/// The first definition of a symbol in the process, even in a library that was loaded for someone's private
-/// use, as Python loads MPI. Null if there is none.
-void* find_definition(const char* name);
+/// What an import that is bound to `bound`, or not bound yet, leads to. Null if that cannot be told now.
+/// It may have to open libraries, and notes where a private MPI is.
+void* find_target_of_import(const char* name, void* bound);
 
-/// A program at a fixed address that takes a function's address lends it its own stub.
-bool is_stub_in_program(void* address);
+/// Null if there is none. It opens nothing, so it is safe during `exit`.
+void* find_mpi_symbol(const char* name);
 
-/// Until this is called only the global scope is searched, since looking inside a library while the loader is
-/// still at work would run its constructors out of turn.
-void allow_search_of_libraries();
+/// No library is opened before this, since that would run constructors out of turn.
+void allow_opening_libraries();
 
 }  // namespace jobcard
