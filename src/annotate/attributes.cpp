@@ -41,7 +41,11 @@ cali_id_t add(std::string_view name, cali_attr_type type, int properties, Home h
            std::to_string(most_attributes) + " already. Keep counters in values, and out of names.");
     return CALI_INV_ID;
   }
-  auto added = std::unique_ptr<Attribute>(new Attribute{std::string(name), type, properties, home, {}});
+  auto added = std::make_unique<Attribute>();
+  added->name = name;
+  added->type = type;
+  added->properties = properties;
+  added->home = home;
   for (;;) {
     const cali_id_t id = slot_of(name);
     added->kind = kind.value_or(static_cast<RegionKind>(first_custom_kind + id));

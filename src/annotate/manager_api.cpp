@@ -109,8 +109,8 @@ void cali_SHROUD_memory_destructor(cali_SHROUD_capsule_data* capsule) {
 }
 
 void cali_ConfigManager_start(cali_ConfigManager* manager) {
-  with_manager(manager, [](Manager& self, Session& session) {
-    for (const auto& channel : self.channels) session.start(*channel);
+  with_manager(manager, [](Manager& self, Session&) {
+    for (const auto& channel : self.channels) Session::start(*channel);
   });
 }
 
@@ -176,7 +176,7 @@ bool cali_jobcard_channel_is_active(cali_jobcard_channel* channel) {
 }
 
 void cali_jobcard_channel_start(cali_jobcard_channel* channel) {
-  Session::with([&](Session& session) { session.start(channel_of(channel)); });
+  Session::with([&](Session&) { Session::start(channel_of(channel)); });
 }
 
 void cali_jobcard_channel_stop(cali_jobcard_channel* channel) {

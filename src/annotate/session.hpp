@@ -31,7 +31,7 @@ class Session {
   void read_environment();
   /// The report of CALI_CONFIG if it is the same, so that it is written once; else a new one.
   std::shared_ptr<Channel> channel_for(const Request& request);
-  void start(Channel& channel);
+  static void start(Channel& channel);
   /// Reaches the calls in libraries that were loaded since a report started.
   void renew_hooks();
   void before_exit();

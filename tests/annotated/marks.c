@@ -45,7 +45,8 @@ static void run_loops(int count) {
 static void make_up_names(int count) {
   char name[32];
   for (int number = 0; number < count; ++number) {
-    (void)sprintf(name, "name %d", number);
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.*): glibc has no snprintf_s.
+    (void)snprintf(name, sizeof name, "name %d", number);
     CALI_WRAP_STATEMENT(name, cali_begin_int_byname(name, number));
   }
 }

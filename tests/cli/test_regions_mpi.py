@@ -1,6 +1,6 @@
 """Programs written for Caliper, on several ranks of both MPIs, with one build of the library."""
 import pytest
-from annotated import ACROSS_RANKS, PER_PROCESS, build, caliper_in, link_flags, slept_s, table, tables
+from annotated import ACROSS_RANKS, PER_PROCESS, build, caliper_in, link_flags, slept_s, table
 from support import MPIRUN, messages
 
 LAUNCHERS = {"openmpi": MPIRUN, "mpich": ["mpirun.mpich", "-n"]}

@@ -15,7 +15,7 @@ class ConfigManager {
   typedef std::shared_ptr<ChannelController> ChannelPtr;
   typedef std::vector<ChannelPtr> ChannelList;
 
-  ConfigManager() : state_(cali_ConfigManager_new(new cali_ConfigManager), destroy) {}
+  ConfigManager() : state_(new cali_ConfigManager, destroy) { cali_ConfigManager_new(state_.get()); }
   explicit ConfigManager(const char* config) : ConfigManager() { add(config); }
 
   /// False if there is an error. A bad string adds nothing.
