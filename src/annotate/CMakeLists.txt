@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(caliper SHARED ${sources})
 target_include_directories(caliper PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${caliper_prefix}/include>)
-target_compile_options(caliper PRIVATE -fno-plt -fvisibility=hidden -fvisibility-inlines-hidden)
+target_compile_options(caliper PRIVATE -fno-plt -fno-semantic-interposition -falign-functions=64 -fvisibility=hidden -fvisibility-inlines-hidden)
 set_target_properties(jobcard_model PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(caliper PRIVATE jobcard_inside jobcard_segments jobcard_model Threads::Threads ${CMAKE_DL_LIBS})
 # Our libstdc++ stays hidden inside, whichever the application has. Its imports point at our hooks, so we never unload.

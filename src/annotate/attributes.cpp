@@ -2,9 +2,11 @@
 
 #include <caliper/cali_functions.h>
 
+#include <cstring>
 #include <memory>
 
 #include "annotate/messages.hpp"
+#include "annotate/this_thread.hpp"
 
 cali_id_t cali_region_attr_id = CALI_INV_ID;
 cali_id_t cali_phase_attr_id = CALI_INV_ID;
@@ -86,10 +88,13 @@ void add_standard_attributes() {
 cali_id_t iteration_attribute() { return iteration_id; }
 
 cali_id_t find_attribute(const char* name) {
+  std::uint16_t& guess = this_thread().recent_attribute(name);
+  const Attribute* there = attribute_with_id(guess);
+  if (there != nullptr && name != nullptr && std::strcmp(there->name.c_str(), name) == 0) return guess;
   const std::string_view wanted = kept(name);
-  const cali_id_t id = slot_of(wanted);
-  const Attribute* const there = attribute_with_id(id);
-  return there != nullptr && there->name == wanted ? id : CALI_INV_ID;
+  guess = static_cast<std::uint16_t>(slot_of(wanted));
+  there = attribute_with_id(guess);
+  return there != nullptr && there->name == wanted ? guess : CALI_INV_ID;
 }
 
 cali_id_t find_or_add_attribute(const char* name, cali_attr_type type, int properties) {

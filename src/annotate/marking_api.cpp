@@ -15,12 +15,32 @@ constexpr int global_properties = CALI_ATTR_GLOBAL | CALI_ATTR_SKIP_EVENTS;
 
 const char* or_empty(const char* name) { return name != nullptr ? name : ""; }
 
-[[gnu::always_inline]] inline void begin_region(RegionKind kind, const char* name) {
+/// These are apart so that the usual paths, which then call nothing, need not save a register.
+[[gnu::cold, gnu::noinline]] void begin_unusually(RegionKind kind, const char* name) {
   this_thread().regions.begin(kind, or_empty(name));
+}
+[[gnu::cold, gnu::noinline]] void end_unusually(RegionKind kind, const char* name) {
+  this_thread().regions.end(kind, name);
+}
+
+[[gnu::always_inline]] inline void begin_region(RegionKind kind, const char* name) {
+  if (known_thread == nullptr || name == nullptr) return begin_unusually(kind, name);
+  known_thread->regions.begin(kind, name);
 }
 
 [[gnu::always_inline]] inline void end_region(RegionKind kind, const char* name) {
-  this_thread().regions.end(kind, name);
+  if (known_thread == nullptr) return end_unusually(kind, name);
+  known_thread->regions.end(kind, name);
+}
+
+[[gnu::noinline]] void begin_watched_loop(const char* name) {
+  begin_region(RegionKind::loop, name);
+  loops::begin(this_thread().watched_loops, or_empty(name));
+}
+
+[[gnu::noinline]] void end_watched_loop() {
+  end_region(RegionKind::loop, nullptr);
+  if (int& watched = this_thread().watched_loops; watched != 0) loops::end(watched);
 }
 
 Attribute* attribute_for_value(cali_id_t id, cali_attr_type type) {
@@ -64,14 +84,13 @@ const char* cali_get_current_region_or(const char* otherwise) {
 }
 
 void cali_jobcard_begin_loop(const char* name) {
+  if (loops::are_watched()) return begin_watched_loop(name);
   begin_region(RegionKind::loop, name);
-  if (loops::are_watched()) loops::begin(this_thread().watched_loops, or_empty(name));
 }
 
 void cali_jobcard_end_loop() {
-  ThreadState& thread = this_thread();
-  thread.regions.end(RegionKind::loop, nullptr);
-  if (thread.watched_loops != 0) loops::end(thread.watched_loops);
+  if (loops::are_watched()) return end_watched_loop();
+  end_region(RegionKind::loop, nullptr);
 }
 
 void cali_jobcard_begin_iteration(int number) {
@@ -116,7 +135,9 @@ int cali_attribute_properties(cali_id_t attribute) {
 void cali_jobcard_begin_value(cali_id_t attribute, cali_variant_t value) {
   const Attribute* const found = attribute_for_value(attribute, type_of(value));
   if (found == nullptr) return;
-  if (makes_regions(*found)) return begin_named(*found, Label(value).c_str());
+  if (found->home == Home::regions)
+    return this_thread().regions.begin(found->kind, Label(value).c_str(), value.value.v_uint);
+  if (found->home == Home::loops) return cali_jobcard_begin_loop(Label(value).c_str());
   if (found->home == Home::iterations)
     return cali_jobcard_begin_iteration(cali_variant_to_int(value, nullptr));
   with_values(*found, [&](ValueStack& values) { values.begin(attribute, value); });

@@ -1,6 +1,7 @@
 #include "annotate/region_stack.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "annotate/messages.hpp"
@@ -10,6 +11,11 @@ namespace {
 
 constexpr int most_mismatch_warnings = 5;
 std::atomic<int> mismatch_warnings;
+
+/// Quicker than `matches`, and false for a name that was cut.
+bool is_exactly(const RegionNode& node, RegionKind kind, const char* name) {
+  return node.kind.get() == kind && (name == nullptr || std::strcmp(store::name_of(node), name) == 0);
+}
 
 bool matches(const RegionNode& node, RegionKind kind, const char* name) {
   return node.kind.get() == kind &&
@@ -60,14 +66,32 @@ bool RegionStack::catch_up() {
   return true;
 }
 
-void RegionStack::begin_slowly(RegionKind kind, const char* name) {
+void RegionStack::begin_timed(RegionKind kind, const char* name, std::uint64_t hint) {
+  if (is_plain()) {
+    const std::uint32_t guess = recent(hint);
+    const RegionNode& node = store::node(guess);
+    if (node.parent.get() == innermost_ && is_exactly(node, kind, name))
+      return enter(guess, store::now_ticks());
+  }
+  begin_slowly(kind, name, hint);
+}
+
+void RegionStack::end_timed(RegionKind kind, const char* name) {
+  if (is_plain()) {
+    const std::int64_t now_ticks = store::now_ticks();
+    if (is_exactly(store::node(innermost_), kind, name)) return leave(now_ticks);
+  }
+  end_slowly(kind, name);
+}
+
+void RegionStack::begin_slowly(RegionKind kind, const char* name, std::uint64_t hint) {
   if ((innermost_ == store::no_node || remembered_count_ != 0) && !catch_up()) return remember(kind, name);
   // If a region begins again right after an end that did not match it, that end was its own, misspelt.
   if (doubtful_ == innermost_ && matches(store::node(innermost_), kind, name)) leave(store::now_ticks());
   doubtful_ = store::no_node;
   const std::uint32_t child = child_or_untimed(kind, name);
   if (child == store::no_node) return;
-  recent(name) = static_cast<std::uint16_t>(child);
+  recent(hint) = static_cast<std::uint16_t>(child);
   enter(child, store::now_ticks());
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <optional>
 
 #include "annotate/name_copy.hpp"
@@ -12,28 +11,17 @@ namespace jobcard {
 /// while nothing recorded. The last are only remembered, for a report may start while they are open.
 class RegionStack {
  public:
-  void begin(RegionKind kind, const char* name) {
-    if (!store::is_recording()) return remember(kind, name);
-    if (is_plain()) {
-      const std::uint32_t guess = recent(name);
-      const RegionNode& node = store::node(guess);
-      if (node.parent.get() == innermost_ && is_exactly(node, kind, name))
-        return enter(guess, store::now_ticks());
-    }
-    begin_slowly(kind, name);
+  /// `hint` is a number that tends to come with this name, such as its address.
+  void begin(RegionKind kind, const char* name, std::uint64_t hint) {
+    if (store::is_recording()) return begin_timed(kind, name, hint);
+    remember(kind, name);
   }
+  void begin(RegionKind kind, const char* name) { begin(kind, name, reinterpret_cast<std::uintptr_t>(name)); }
 
   /// A null `name` stands for any.
   void end(RegionKind kind, const char* name) {
-    if (remembered_count_ != 0 && !store::is_recording()) {
-      --remembered_count_;
-      return;
-    }
-    if (is_plain()) {
-      const std::int64_t now_ticks = store::now_ticks();
-      if (is_exactly(store::node(innermost_), kind, name)) return leave(now_ticks);
-    }
-    end_slowly(kind, name);
+    if (remembered_count_ == 0 || store::is_recording()) return end_timed(kind, name);
+    --remembered_count_;
   }
 
   /// Caliper counts the end of an iteration, or of any other value, as a call of the region around it.
@@ -56,16 +44,12 @@ class RegionStack {
     NameCopy name;
   };
 
-  static bool is_exactly(const RegionNode& node, RegionKind kind, const char* name) {
-    return node.kind.get() == kind && (name == nullptr || std::strcmp(store::name_of(node), name) == 0);
-  }
   [[nodiscard]] bool is_plain() const {
     return (remembered_count_ | untimed_count_ | doubtful_) == 0 && innermost_ != store::no_node;
   }
-  /// Where this address led last time. It is only a guess, since programs reuse their buffers.
-  std::uint16_t& recent(const char* name) {
-    const std::uint64_t key = reinterpret_cast<std::uintptr_t>(name) + (std::uint64_t{innermost_} << 20U);
-    return recent_[(key * 0x9E3779B97F4A7C15U) >> (64 - recent_bits)];
+  /// Where this hint led last time. It is only a guess, since programs reuse their buffers.
+  std::uint16_t& recent(std::uint64_t hint) {
+    return recent_[((hint + (std::uint64_t{innermost_} << 20U)) * 0x9E3779B97F4A7C15U) >> (64 - recent_bits)];
   }
   void remember(RegionKind kind, const char* name) {
     if (remembered_count_++ >= remembered_.size()) return;
@@ -85,8 +69,10 @@ class RegionStack {
     innermost_ = node.parent.get();
   }
 
-  void begin_slowly(RegionKind kind, const char* name);
-  void end_slowly(RegionKind kind, const char* name);
+  void begin_timed(RegionKind kind, const char* name, std::uint64_t hint);
+  void end_timed(RegionKind kind, const char* name);
+  [[gnu::noinline]] void begin_slowly(RegionKind kind, const char* name, std::uint64_t hint);
+  [[gnu::noinline]] void end_slowly(RegionKind kind, const char* name);
   std::uint32_t child_or_untimed(RegionKind kind, const char* name);
   [[nodiscard]] std::uint32_t find_open(RegionKind kind, const char* name) const;
   [[nodiscard]] bool has_timed_region() const;

@@ -10,7 +10,13 @@ struct ThreadState {
   bool is_in_mpi = false;
   int watched_loops = 0;  ///< Open ones that a loop report follows.
   ValueStack values;
+  std::array<std::uint16_t, 256> recent_attributes{};
   RegionStack regions;
+
+  /// The attribute that a name at this address may have had last time.
+  std::uint16_t& recent_attribute(const char* name) {
+    return recent_attributes[reinterpret_cast<std::uintptr_t>(name) / 2 % recent_attributes.size()];
+  }
 };
 
 /// One word, so that the loader has room for it even if the library comes late.

@@ -76,23 +76,26 @@ cali_variant_t value_of_label(cali_attr_type type, const char* label) {
 void ValueStack::Entry::assign(const cali_variant_t& other) {
   value = other;
   if (!points_to_bytes(type_of(other))) return;
-  // `other` may point into our own bytes.
-  const Label text(other);
-  const std::size_t size = kept_bytes_of(other).size();
-  bytes.assign(text.c_str(), text.c_str() + size + 1);
-  value = cali_make_variant(type_of(other), bytes.data(), size);
+  const std::string_view text = kept_bytes_of(other);
+  // If `other` points into our own bytes, they are long enough already and stay where they are.
+  if (bytes.size() <= text.size()) bytes.resize(text.size() + 1);
+  std::memmove(bytes.data(), text.data(), text.size());
+  bytes[text.size()] = '\0';
+  value = tagged(type_of(other), text.size());
+  value.value.unmanaged_const_ptr = bytes.data();
 }
 
 std::optional<std::size_t> ValueStack::position_of(cali_id_t attribute) const {
-  for (std::size_t position = entries_.size(); position-- > 0;) {
+  for (std::size_t position = used_; position-- > 0;) {
     if (entries_[position].attribute == attribute) return position;
   }
   return std::nullopt;
 }
 
 void ValueStack::begin(cali_id_t attribute, const cali_variant_t& value) {
-  const auto replaced = entries_.size() >= most_stacked_values ? position_of(attribute) : std::nullopt;
-  Entry& entry = replaced ? entries_[*replaced] : entries_.emplace_back();
+  const auto replaced = used_ >= most_stacked_values ? position_of(attribute) : std::nullopt;
+  if (!replaced && used_ == entries_.size()) entries_.emplace_back();
+  Entry& entry = entries_[replaced ? *replaced : used_++];
   entry.attribute = attribute;
   entry.assign(value);
 }
@@ -103,8 +106,10 @@ void ValueStack::set(cali_id_t attribute, const cali_variant_t& value) {
 }
 
 void ValueStack::end(cali_id_t attribute) {
-  if (const auto position = position_of(attribute))
-    entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(*position));
+  const auto position = position_of(attribute);
+  if (!position) return;
+  --used_;
+  for (std::size_t at = *position; at < used_; ++at) std::swap(entries_[at], entries_[at + 1]);
 }
 
 cali_variant_t ValueStack::top(cali_id_t attribute) const {

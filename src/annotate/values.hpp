@@ -52,7 +52,8 @@ class ValueStack {
 
   [[nodiscard]] std::optional<std::size_t> position_of(cali_id_t attribute) const;
 
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_;  ///< Those past `used_` are kept for their memory.
+  std::size_t used_ = 0;
 };
 
 }  // namespace jobcard
