@@ -9,3 +9,9 @@ if(NOT TARGET caliper)
                                            IMPORTED_SONAME libcaliper.so.0
                                            INTERFACE_INCLUDE_DIRECTORIES "${caliper_INCLUDE_DIR}")
 endif()
+
+# Early releases of Caliper kept MPI in a second library, which Kripke and LULESH still name.
+if(NOT TARGET caliper-mpi)
+  add_library(caliper-mpi INTERFACE IMPORTED)
+  set_target_properties(caliper-mpi PROPERTIES INTERFACE_LINK_LIBRARIES caliper)
+endif()

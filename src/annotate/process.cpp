@@ -1,5 +1,6 @@
 #include "annotate/process.hpp"
 
+#include <caliper/cali_datatracker.h>
 #include <caliper/cali_functions.h>
 #include <pthread.h>
 
@@ -76,6 +77,11 @@ void cali_config_set(const char* key, const char* value) { jobcard::warn_of_serv
 void cali_config_preset(const char* key, const char* value) { jobcard::warn_of_services(key, value); }
 void cali_config_allow_read_env(int /*allow*/) {}
 void cali_flush(int /*options*/) {}
+void cali_datatracker_track(const void* /*block*/, const char* /*label*/, size_t /*bytes*/) {}
+void cali_datatracker_track_dimensional(const void* /*block*/, const char* /*label*/,
+                                        size_t /*element_bytes*/, const size_t* /*extents*/,
+                                        size_t /*extent_count*/) {}
+void cali_datatracker_untrack(const void* /*block*/) {}
 
 // Its header would bring in the mpi.h of whichever MPI the compiler finds.
 CALI_FUNCTION void cali_mpi_init() {

@@ -1,4 +1,5 @@
 /* A serial C99 program whose annotations are its arguments; see also script.h. */
+#include <caliper/cali_datatracker.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,10 @@ static void use_every_macro(void) {
   printf("%s %s %d\n", inside, (const char*)cali_variant_get_data(&name),
          cali_variant_to_int(cali_get(cali_find_attribute("step")), NULL));
   cali_end(solver);
+  const size_t extents[] = {2};
+  CALI_DATATRACKER_TRACK(&name, sizeof name);
+  CALI_DATATRACKER_TRACK_DIMENSIONAL(extents, sizeof *extents / 2, extents, 1);
+  CALI_DATATRACKER_UNTRACK(&name);
   cali_set_global_string_byname("mesh", "cube");
   cali_set_global_int_byname("cells", -8);
   CALI_MARK_FUNCTION_END;

@@ -1,4 +1,5 @@
 """Programs written for Caliper, in one process."""
+import os
 import re
 import resource
 import subprocess
@@ -37,7 +38,8 @@ def test_library_brings_nothing_of_its_own_into_the_program(prefix):
     assert [name for name in needed if not re.match(r"(libc|libm|libdl|libpthread|ld-linux.*)\.so", name)] == []
 
 
-def test_cmake_project_uses_the_cxx_interface(user, prefix, tmp_path):
+@pytest.mark.parametrize("target", ["caliper", "caliper-mpi"])
+def test_cmake_project_uses_the_cxx_interface(user, prefix, tmp_path, target):
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.10)
         project(user CXX)
@@ -46,7 +48,7 @@ def test_cmake_project_uses_the_cxx_interface(user, prefix, tmp_path):
         add_executable(classes {SOURCES}/classes.cpp)
         target_compile_options(classes PRIVATE {" ".join(STRICT)})
         set_target_properties(classes PROPERTIES NO_SYSTEM_FROM_IMPORTED ON RUNTIME_OUTPUT_DIRECTORY {user.home})
-        target_link_libraries(classes caliper)
+        target_link_libraries(classes {target})
         if(NOT EXISTS ${{caliper_INCLUDE_DIR}}/caliper/cali.h)
           message(FATAL_ERROR "no headers")
         endif()""")
@@ -63,6 +65,15 @@ def test_cmake_project_uses_the_cxx_interface(user, prefix, tmp_path):
     assert invalid.startswith("Unknown config or parameter: runtime-repor.")
     assert {"loop-report", "   calc.inclusive"} <= set(manual)
     assert ['"mine" is left out' in line for line in messages(result.stderr)] == [True]
+
+
+def test_pkg_config_finds_the_library_wherever_it_was_moved(user, prefix):
+    def ask(*questions):
+        return subprocess.check_output(["pkg-config", *questions, "caliper >= 2.9"], text=True,
+                                       env={**os.environ, "PKG_CONFIG_PATH": f"{caliper_in(prefix)}/lib/pkgconfig"})
+    program = build(prefix, "marks-pkg-config", "cc", "marks.c", "-pthread", *ask("--cflags", "--libs").split(),
+                    "-Wl,-rpath," + ask("--variable=libdir").strip())
+    assert calls(user.run(program, "+a", "-a", env={"CALI_CONFIG": COUNTED})) == {"a": 1}
 
 
 def test_c_interface(marks):
