@@ -148,7 +148,7 @@ class CommandLine {
     add("stop", "End what 'start' began", example, [this] {
       return stop_command(leave_comment_);
     })->add_flag("--comment", leave_comment_, "Add a summary to the job's comment in Slurm");
-    add("env", "Print the variables that add the probe, after 'start'",
+    add("env", "Print the variables that add the probe",
         "With the probe, the card has MPI time and thread roles.\n\nExample:\n  jobcard start\n  eval "
         "\"$(jobcard env)\"\n  srun ./app",
         env_command);

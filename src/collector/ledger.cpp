@@ -42,17 +42,20 @@ void Ledger::count_reaped(const ReapedUsage& reaped) {
 std::int64_t Ledger::settle(Reading cpu_at_least_us) {
   Open look = std::exchange(open_, {});
   look.kernel.add(departed_.usage, departed_.io);
+  const std::int64_t before_us = usage_.cpu_us;
   usage_.add(look.growth);
   const Usage seen = usage_;
   usage_.raise_to(look.kernel.usage);
-  usage_.cpu_us = std::max(usage_.cpu_us, cpu_at_least_us.value_or(0));
+  // Growth is never added to the outside figure: that may hold a process which we find only later.
+  processes_cpu_us_ = std::max(processes_cpu_us_ + look.growth.cpu_us, look.kernel.usage.cpu_us);
+  usage_.cpu_us = std::max({before_us, processes_cpu_us_, cpu_at_least_us.value_or(0)});
   unseen_faults_ = usage_.faults() - seen.faults() + look.faults_without_memory;
   living_ = look.living;
   if (look.kernel.io) {
     raise_counts(*look.kernel.io, io_.value_or(IoCounts{}));
     io_ = look.kernel.io;
   }
-  return usage_.cpu_us - seen.cpu_us;
+  return std::max<std::int64_t>(usage_.cpu_us - seen.cpu_us, 0);
 }
 
 }  // namespace jobcard

@@ -48,6 +48,7 @@ class Ledger {
   Sums departed_;
   Usage usage_;
   std::optional<IoCounts> io_;
+  std::int64_t processes_cpu_us_ = 0;
   std::int64_t hidden_cpu_us_ = 0;
   std::int64_t unseen_faults_ = 0;
   std::int64_t living_ = 0;

@@ -66,10 +66,14 @@ void ProcessTree::sample_zombie(Look& look, pid_t pid) {
 /// Returns those that have ended.
 ProcessTree::Processes ProcessTree::refresh_known(Look& look) {
   Processes ended;
+  std::unordered_set<pid_t> ended_pids;
   // Parents are read before their children, so a child that is reaped in between is missed for one
   // look, and is never both seen alive and found in its parent's counts.
   for (auto& process : processes_) {
-    if (process->sample(look, false)) continue;
+    // Whether a process has a parent decides where its time counts, and that changes without its running.
+    const bool may_have_left_parent = process->stat.state == 'Z' || ended_pids.contains(process->stat.parent);
+    if (process->sample(look, may_have_left_parent)) continue;
+    ended_pids.insert(process->pid);
     by_pid_.erase(process->pid);
     ended.push_back(std::move(process));
   }

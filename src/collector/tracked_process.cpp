@@ -45,6 +45,8 @@ bool TrackedProcess::sample(Look& look, bool force) {
   if (was_read) {
     auto fresh = parse_stat(stat_file_.read().value_or(""));
     if (!fresh || fresh->start_since_boot_us != stat.start_since_boot_us) return false;
+    // While it is being reaped its time is in its parent's already, and it may show no parent.
+    if (fresh->state == 'X' || fresh->threads == 0) return false;
     const bool is_new = !record.time_us;
     const bool new_program = fresh->forked_without_exec != stat.forked_without_exec ||
                              (fresh->stack_address != 0 && fresh->stack_address != stat.stack_address);

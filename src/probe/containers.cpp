@@ -6,9 +6,9 @@
 #include <alloca.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstring>
 
 #include "inside/loaded_object.hpp"
@@ -41,13 +41,18 @@ void blank_out(char* variable) {
 /// Whether we are still there, and the C library is the one that we run on: its start has its build id.
 bool can_be_loaded() {
   const Undisturbed caller;
-  std::array<char, 1024> start{};
+  constexpr std::size_t compared_bytes = 1024;
   const int file = ::access(own_path, R_OK) == 0 ? ::open(libc.info.dlpi_name, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return errno == EMFILE || errno == ENFILE;
-  const bool same = ::read(file, start.data(), start.size()) == std::ssize(start) &&
-                    std::memcmp(start.data(), reinterpret_cast<const void*>(libc.begin), start.size()) ==
-                        0;  // NOLINT(performance-no-int-to-ptr)
+  // Mapped, since a read would count as the job's.
+  void* const start = ::lseek(file, 0, SEEK_END) < off_t{compared_bytes}
+                          ? MAP_FAILED
+                          : ::mmap(nullptr, compared_bytes, PROT_READ, MAP_PRIVATE, file, 0);
   ::close(file);
+  if (start == MAP_FAILED) return false;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const bool same = std::memcmp(start, reinterpret_cast<const void*>(libc.begin), compared_bytes) == 0;
+  ::munmap(start, compared_bytes);
   return same;
 }
 

@@ -23,7 +23,8 @@ std::string regions_text(const JobSummary& summary, TextStyle style) {
   const std::vector<RegionSummary>& regions = summary.regions;
   if (regions.empty())
     return "\n" + wrapped("", summary.job.mark.empty() ? "No region was recorded. Regions come from a "
-                                                         "program that is linked with jobcard's libcaliper."
+                                                         "program that is linked with jobcard's libcaliper, "
+                                                         "and run without --no-probe."
                                                        : "A mark has no regions.");
   const Figure least_percent = regions.size() > most_rows ? share_below_those_shown(regions) : std::nullopt;
   TextTable table({"<REGION", "CALLS", "MIN", "MEAN", "MAX", "SHARE", "<SELF"});

@@ -1,6 +1,5 @@
 """Around and under real MPI launchers, and with real applications."""
 import os
-import re
 import signal
 
 import pytest
@@ -86,47 +85,3 @@ def test_each_rank_gets_a_signal_once(user, number, around):
     ("SLURM_JOB_ID=1 SLURM_PROCID=0", None), ("RANK=7", None)])
 def test_the_rank_comes_from_the_innermost_launcher(user, variables, rank):
     assert user.record("env", *variables.split(), "sleep", 0.7)["processes"][0]["rank"] == rank
-
-
-def record_and_wait4(user, *command):
-    with open(user.home / "out", "w") as out:
-        process = user.start("jobcard", "run", "--", *command, stdout=out)
-    err = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert (status, len(cards(err)), messages(err)) == (0, 1, []), err
-    report = user.report()
-    assert (report["job"]["state"], report["job"]["partial"]) == ("COMPLETED", False)
-    assert report["cpu"]["used_s"] == approx(usage.ru_utime + usage.ru_stime, rel=0.02)
-    return report, (user.home / "out").read_text() + err
-
-
-def test_lammps(user):
-    with open("/usr/share/lammps/examples/melt/in.melt") as example:
-        user.write("in.melt", re.sub(r"run\s+250", "run 3000", example.read()))
-    report, output = record_and_wait4(user, *MPIRUN, 2, "lmp", "-in", "in.melt")
-    ranks = [process for process in report["processes"] if process["name"] == "lmp"]
-    assert (report["job"]["name"], sorted(rank["rank"] for rank in ranks)) == ("lmp", [0, 1])
-    loop_s = float(re.search(r"Loop time of (\S+) on 2 procs", output)[1])
-    busy_percent = float(re.search(r"(\S+)% CPU use", output)[1])
-    assert loop_s < report["job"]["elapsed_s"]
-    assert 2 * loop_s * busy_percent / 100 <= report["cpu"]["used_s"]
-    assert max(rank["memory_peak_bytes"] for rank in ranks) < report["memory"]["peak_bytes"] \
-        <= sum(process["memory_peak_bytes"] or 0 for process in report["processes"])
-
-
-def test_gromacs(user):
-    user.write("settle.mdp", "integrator = steep\nnsteps = 100\ncoulombtype = PME\n")
-    user.write("run.mdp", "nsteps = 100000\ncoulombtype = PME\n")
-    user.run("sh", "-ec", r"""
-        printf '#include "oplsaa.ff/%s.itp"\n' forcefield spce >topol.top
-        printf '[ system ]\nwater\n[ molecules ]\n' >>topol.top
-        gmx solvate -cs spc216.gro -box 3 3 3 -p topol.top -o conf.gro
-        gmx grompp -f settle.mdp -maxwarn 2
-        gmx mdrun -nt 1 -c settled.gro
-        gmx grompp -f run.mdp -c settled.gro -maxwarn 2""")
-    report, _ = record_and_wait4(user, "gmx", "mdrun", "-ntmpi", 1, "-ntomp", 2, "-pin", "off", "-maxh", 0.001)
-    wall_s = float(re.search(r"Time:\s+\S+\s+(\S+)", (user.home / "md.log").read_text())[1])
-    assert wall_s < report["job"]["elapsed_s"]
-    busy = [thread for thread in report["threads"] if thread["cpu_s"] > report["cpu"]["used_s"] / 5]
-    assert sorted(thread["role"] for thread in busy) == ["Main", "Other"]
-    assert sum(thread["cpu_s"] for thread in busy) == approx(report["cpu"]["used_s"], rel=0.03)

@@ -90,7 +90,10 @@ def test_what_a_process_inherits(user):
         resource.setrlimit(resource.RLIMIT_NOFILE, (200, 400))
         os.umask(0o027)
 
-    both(user, "env", before=unusual_start)
+    bare = user.run("env", before=unusual_start).stdout
+    assert user.run("jobcard", "run", "--no-probe", "env", before=unusual_start).stdout == bare
+    changed = set(user.run(*WRAP, "env", before=unusual_start).stdout.splitlines()) ^ set(bare.splitlines())
+    assert sorted(line.split("=")[0] for line in changed) == ["JOBCARD_COLLECTORS", "LD_PRELOAD"]
     both(user, "cat", "/proc/self/limits", before=unusual_start)
     both(user, "ls", "/proc/self/fd", before=unusual_start)
     status = both(user, "grep", "-E", "^(Sig[BIC]|Cpus_allowed|Umask)", "/proc/self/status", before=unusual_start)

@@ -271,6 +271,13 @@ def test_heterogeneous_components_are_kept_apart(cluster):
         == approx(100 * (small["cpu"]["used_s"] + large["cpu"]["used_s"]) / allocated_s, rel=1e-3)
 
 
+def test_an_idle_orphan_counts_once(cluster):
+    job, _ = cluster.finish("--mem=100", """mkfifo spun
+( (use_cpu spin 800; echo >spun; sleep 3; true) & read -r <spun; sleep 1.5 )
+sleep 3""", command=SUBMIT)
+    assert cluster.report(job)["cpu"]["used_s"] == cpu_s(0.8)
+
+
 def test_requeued_attempts_are_kept_apart(cluster):
     job = cluster.submit("--open-mode=append", """
 if [ -z "$SLURM_RESTART_COUNT" ]; then use_cpu spin 800; echo ready; sleep 600; else use_cpu spin 200; fi

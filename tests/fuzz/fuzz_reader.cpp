@@ -21,10 +21,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!recording) return 0;
   const JobSummary summary = *summarise({{*recording, *recording}});
   card_text(summary, TextStyle::rich);
-  threads_text(summary, TextStyle::plain);
+  details_text(summary, {true, true, true, true}, TextStyle::plain);
   summary_json(summary);
   summary_csv_row(summary);
-  nodes_text(summary, TextStyle::plain);
   threads_csv(summary);
   return 0;
 }

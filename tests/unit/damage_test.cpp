@@ -85,7 +85,8 @@ TEST(Damage, AnyPayloadUnderAGoodChecksumIsSafeInEveryView) {
       changed[changes[i].first % changed.size()] = changes[i].second;
     }
     const JobSummary summary = card_of(first_line() + encode_frame(FrameKind::summary, changed));
-    const std::string text = card_text(summary, TextStyle::plain) + threads_text(summary, TextStyle::plain) +
+    const std::string text = card_text(summary, TextStyle::plain) +
+                             details_text(summary, {true, true, true, true}, TextStyle::plain) +
                              summary_json(summary);
     RC_ASSERT(
         std::all_of(text.begin(), text.end(), [](char letter) { return letter == '\n' || letter >= ' '; }));

@@ -27,8 +27,14 @@ class InventedJob {
       sample.cpus.push_back(&cpus_[rank]);
       sample.processes.push_back(&processes_[rank]);
       sample.threads.push_back(&threads_[rank]);
+      RankRecord& mpi_rank = sample.ranks.emplace_back();
+      mpi_rank.serial = number + 1;
+      mpi_rank.rank = number;
+      mpi_rank.size = static_cast<std::int64_t>(ranks);
+      mpi_rank.start_us = 0;
     }
     sample.changed_threads = sample.threads;
+    sample.add_profiles = [this](Snapshot& snapshot) { add_profiles(snapshot); };
   }
 
   void advance(std::int64_t seconds) {
@@ -39,6 +45,7 @@ class InventedJob {
     for (CpuRecord& cpu : cpus_) grow(cpu, seconds);
     for (ProcessRecord& process : processes_) grow(process, seconds);
     for (ThreadRecord& thread : threads_) grow(thread, seconds);
+    for (RankRecord& rank : sample.ranks) grow(rank, seconds);
     if (memory_bytes) sample.job.memory_bytes = sample.memory_peak_since_last_bytes = memory_bytes;
     recorder_.add(sample);
     sample.ended_threads.clear();
@@ -65,6 +72,21 @@ class InventedJob {
     described.cpus_available = "0-127";
     described.interval_us = second_us;
     return described;
+  }
+
+  /// Each rank calls a function of its own, marks a region of its own and sends to six neighbours.
+  void add_profiles(Snapshot& snapshot) {
+    const auto noisy = [&] { return age_us / 1000 * static_cast<std::int64_t>(random_() % 1000); };
+    snapshot.ranks = sample.ranks;
+    for (const RankRecord& rank : sample.ranks) {
+      const std::string name = "MPI_" + std::to_string(*rank.rank);
+      snapshot.functions.push_back({age_us, 0, "", name, noisy(), noisy(), noisy(), 0});
+      snapshot.regions.push_back(
+          {age_us, 0, "", *rank.rank % 4, name, 1, noisy(), noisy(), noisy(), noisy()});
+      for (std::int64_t step = 1; step <= std::min<std::int64_t>(6, *rank.size - 1); ++step)
+        snapshot.traffic.push_back(
+            {age_us, 0, "", rank.rank, (*rank.rank + step) % *rank.size, noisy(), noisy()});
+    }
   }
 
   template <class Record>

@@ -70,6 +70,10 @@ TEST(Catalogue, IsWhatTheReferencePageSays) {
   describe<TimelineRecord>(tables);
   describe<GapRecord>(tables);
   describe<PartRecord>(tables);
+  describe<RankRecord>(tables);
+  describe<FunctionRecord>(tables);
+  describe<TrafficRecord>(tables);
+  describe<RegionRecord>(tables);
   const auto page = SystemRoot(SOURCE_FOLDER).read("/docs/metrics.md");
   EXPECT_TRUE(page && page->ends_with(tables.str())) << "docs/metrics.md should end in:\n" << tables.str();
 }

@@ -64,7 +64,7 @@ TEST_F(RegionTree, TouchesNoUnusedPage) {
 }
 
 TEST_F(RegionTree, StaysWithinItsLimitsWhateverWasWritten) {
-  std::mt19937_64 random(static_cast<std::uint64_t>(testing::UnitTest::GetInstance()->random_seed()));
+  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same bytes every time.
   // Mostly plausible, or the reader would discard everything at once.
   const auto pick = [&](std::uint64_t plausible) {
     return static_cast<std::uint32_t>(random() % 500 == 0 ? random() : plausible);
@@ -74,7 +74,8 @@ TEST_F(RegionTree, StaysWithinItsLimitsWhateverWasWritten) {
     RegionNode& node = segment_->nodes[position];
     node.kind.set(static_cast<RegionKind>(pick(position % 400 == 0 ? 1 : 2 + random() % 8)));
     node.parent.set(pick(position - 1));
-    node.name_offset.set(pick(0));
+    node.name_offset.set(pick(position));
+    segment_->names[position] = static_cast<char>(random());
     node.name_bytes.set(pick(position < 2000 ? 1 : most_region_name_bytes));
     node.calls.set(static_cast<std::int64_t>(random()));
     node.inclusive.start(static_cast<std::int64_t>(random()));

@@ -41,6 +41,7 @@ Recording node_of_ranks() {
     ThreadRecord& thread = node.threads.emplace_back();
     process.serial = thread.serial = thread.process_serial = process.rank = number;
     process.pid = thread.pid = thread.tid = 4'000'000 + number;
+    thread.role = "Main";
     process.name = thread.name = "a-long-name-015";
     process.cpus_allowed = thread.cpus_allowed = std::to_string(number) + "," + std::to_string(number + 64);
     process.start_us = thread.start_us = 0;
