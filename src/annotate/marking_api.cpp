@@ -16,16 +16,16 @@ constexpr int global_properties = CALI_ATTR_GLOBAL | CALI_ATTR_SKIP_EVENTS;
 const char* or_empty(const char* name) { return name != nullptr ? name : ""; }
 
 /// These are apart so that the usual paths, which then call nothing, need not save a register.
-[[gnu::cold, gnu::noinline]] void begin_unusually(RegionKind kind, const char* name) {
-  this_thread().regions.begin(kind, or_empty(name));
+[[gnu::cold, gnu::noinline]] RegionStack::Depth begin_unusually(RegionKind kind, const char* name) {
+  return this_thread().regions.begin(kind, or_empty(name));
 }
 [[gnu::cold, gnu::noinline]] void end_unusually(RegionKind kind, const char* name) {
   this_thread().regions.end(kind, name);
 }
 
-[[gnu::always_inline]] inline void begin_region(RegionKind kind, const char* name) {
+[[gnu::always_inline]] inline RegionStack::Depth begin_region(RegionKind kind, const char* name) {
   if (known_thread == nullptr || name == nullptr) return begin_unusually(kind, name);
-  known_thread->regions.begin(kind, name);
+  return known_thread->regions.begin(kind, name);
 }
 
 [[gnu::always_inline]] inline void end_region(RegionKind kind, const char* name) {
@@ -83,6 +83,13 @@ const char* cali_get_current_region_or(const char* otherwise) {
   return name != nullptr ? name : otherwise;
 }
 
+uint32_t cali_jobcard_begin_scope(const char* name) { return begin_region(RegionKind::region, name); }
+
+void cali_jobcard_end_scope(uint32_t begun) {
+  if (known_thread == nullptr) return end_unusually(RegionKind::region, nullptr);
+  known_thread->regions.end_scope(begun);
+}
+
 void cali_jobcard_begin_loop(const char* name) {
   if (loops::are_watched()) return begin_watched_loop(name);
   begin_region(RegionKind::loop, name);
@@ -135,8 +142,10 @@ int cali_attribute_properties(cali_id_t attribute) {
 void cali_jobcard_begin_value(cali_id_t attribute, cali_variant_t value) {
   const Attribute* const found = attribute_for_value(attribute, type_of(value));
   if (found == nullptr) return;
-  if (found->home == Home::regions)
-    return this_thread().regions.begin(found->kind, Label(value).c_str(), value.value.v_uint);
+  if (found->home == Home::regions) {
+    this_thread().regions.begin(found->kind, Label(value).c_str(), value.value.v_uint);
+    return;
+  }
   if (found->home == Home::loops) return cali_jobcard_begin_loop(Label(value).c_str());
   if (found->home == Home::iterations)
     return cali_jobcard_begin_iteration(cali_variant_to_int(value, nullptr));

@@ -26,7 +26,8 @@ bool matches(const RegionNode& node, RegionKind kind, const char* name) {
 void warn_of_mismatch(const char* ended, const char* innermost, bool ended_is_open) {
   if (mismatch_warnings >= most_mismatch_warnings) return;
   const bool is_last = ++mismatch_warnings == most_mismatch_warnings;
-  warn("Mismatched end of " + (ended != nullptr ? "region " + quoted(ended) : "a loop or attribute") + ": " +
+  warn("Mismatched end of " + (ended != nullptr ? "region " + quoted(ended) : "a scope, loop or attribute") +
+       ": " +
        (innermost != nullptr ? "the innermost open region is " + quoted(innermost) : "no region is open") +
        (ended_is_open ? ". Both end here." : ". This end is ignored.") +
        " End regions in reverse order, on the thread that began them." +
@@ -66,14 +67,14 @@ bool RegionStack::catch_up() {
   return true;
 }
 
-void RegionStack::begin_timed(RegionKind kind, const char* name, std::uint64_t hint) {
+RegionStack::Depth RegionStack::begin_timed(RegionKind kind, const char* name, std::uint64_t hint) {
   if (is_plain()) {
     const std::uint32_t guess = recent(hint);
     const RegionNode& node = store::node(guess);
     if (node.parent.get() == innermost_ && is_exactly(node, kind, name))
       return enter(guess, store::now_ticks());
   }
-  begin_slowly(kind, name, hint);
+  return begin_slowly(kind, name, hint);
 }
 
 void RegionStack::end_timed(RegionKind kind, const char* name) {
@@ -84,15 +85,21 @@ void RegionStack::end_timed(RegionKind kind, const char* name) {
   end_slowly(kind, name);
 }
 
-void RegionStack::begin_slowly(RegionKind kind, const char* name, std::uint64_t hint) {
+void RegionStack::end_timed_scope(Depth begun) {
+  if (is_plain() && store::node(innermost_).depth == begun && begun != not_timed)
+    return leave(store::now_ticks());
+  end_scope_slowly(begun);
+}
+
+RegionStack::Depth RegionStack::begin_slowly(RegionKind kind, const char* name, std::uint64_t hint) {
   if ((innermost_ == store::no_node || remembered_count_ != 0) && !catch_up()) return remember(kind, name);
   // If a region begins again right after an end that did not match it, that end was its own, misspelt.
   if (doubtful_ == innermost_ && matches(store::node(innermost_), kind, name)) leave(store::now_ticks());
   doubtful_ = store::no_node;
   const std::uint32_t child = child_or_untimed(kind, name);
-  if (child == store::no_node) return;
+  if (child == store::no_node) return not_timed;
   recent(hint) = static_cast<std::uint16_t>(child);
-  enter(child, store::now_ticks());
+  return enter(child, store::now_ticks());
 }
 
 void RegionStack::end_slowly(RegionKind kind, const char* name) {
@@ -116,8 +123,26 @@ void RegionStack::end_slowly(RegionKind kind, const char* name) {
   const std::uint32_t ended = find_open(kind, name);
   const bool is_open = ended != store::no_node;
   warn_of_mismatch(is_open ? store::name_of(store::node(ended)) : name, store::name_of(innermost), is_open);
-  if (!is_open) doubtful_ = innermost_;
-  while (is_open && innermost_ != store::node(ended).parent.get()) leave(now_ticks);
+  if (is_open) return unwind(ended, now_ticks);
+  doubtful_ = innermost_;
+}
+
+void RegionStack::end_scope_slowly(Depth begun) {
+  if (begun == not_timed || remembered_count_ != 0 || untimed_count_ != 0 || !has_timed_region())
+    return end_slowly(RegionKind::region, nullptr);
+  doubtful_ = store::no_node;
+  const std::int64_t now_ticks = store::now_ticks();
+  const RegionNode& innermost = store::node(innermost_);
+  if (innermost.depth < begun) return warn_of_mismatch(nullptr, store::name_of(innermost), false);
+  std::uint32_t ended = innermost_;
+  while (store::node(ended).depth > begun) ended = store::node(ended).parent.get();
+  if (ended != innermost_)
+    warn_of_mismatch(store::name_of(store::node(ended)), store::name_of(innermost), true);
+  unwind(ended, now_ticks);
+}
+
+void RegionStack::unwind(std::uint32_t position, std::int64_t now_ticks) {
+  while (innermost_ != store::node(position).parent.get()) leave(now_ticks);
 }
 
 const char* RegionStack::innermost_name(std::optional<RegionKind> kind) {

@@ -11,16 +11,27 @@ namespace jobcard {
 /// while nothing recorded. The last are only remembered, for a report may start while they are open.
 class RegionStack {
  public:
+  /// Of a region in the tree, from 1.
+  using Depth = std::uint32_t;
+  static constexpr Depth not_timed = 0;
+
   /// `hint` is a number that tends to come with this name, such as its address.
-  void begin(RegionKind kind, const char* name, std::uint64_t hint) {
-    if (store::is_recording()) return begin_timed(kind, name, hint);
-    remember(kind, name);
+  Depth begin(RegionKind kind, const char* name, std::uint64_t hint) {
+    return store::is_recording() ? begin_timed(kind, name, hint) : remember(kind, name);
   }
-  void begin(RegionKind kind, const char* name) { begin(kind, name, reinterpret_cast<std::uintptr_t>(name)); }
+  Depth begin(RegionKind kind, const char* name) {
+    return begin(kind, name, reinterpret_cast<std::uintptr_t>(name));
+  }
 
   /// A null `name` stands for any.
   void end(RegionKind kind, const char* name) {
     if (remembered_count_ == 0 || store::is_recording()) return end_timed(kind, name);
+    --remembered_count_;
+  }
+
+  /// For a C++ scope, whose name may be gone by its end. The depth shows what was left open inside it.
+  void end_scope(Depth begun) {
+    if (remembered_count_ == 0 || store::is_recording()) return end_timed_scope(begun);
     --remembered_count_;
   }
 
@@ -51,17 +62,19 @@ class RegionStack {
   std::uint16_t& recent(std::uint64_t hint) {
     return recent_[((hint + (std::uint64_t{innermost_} << 20U)) * 0x9E3779B97F4A7C15U) >> (64 - recent_bits)];
   }
-  void remember(RegionKind kind, const char* name) {
-    if (remembered_count_++ >= remembered_.size()) return;
+  Depth remember(RegionKind kind, const char* name) {
+    if (remembered_count_++ >= remembered_.size()) return not_timed;
     Remembered& region = remembered_[remembered_count_ - 1];
     region.kind = kind;
     region.name.assign(name);
+    return not_timed;
   }
-  void enter(std::uint32_t position, std::int64_t now_ticks) {
+  Depth enter(std::uint32_t position, std::int64_t now_ticks) {
     RegionNode& node = store::node(position);
     node.calls.add(1);
     node.inclusive.start(now_ticks);
     innermost_ = position;
+    return node.depth;
   }
   void leave(std::int64_t now_ticks) {
     RegionNode& node = store::node(innermost_);
@@ -69,10 +82,14 @@ class RegionStack {
     innermost_ = node.parent.get();
   }
 
-  void begin_timed(RegionKind kind, const char* name, std::uint64_t hint);
+  Depth begin_timed(RegionKind kind, const char* name, std::uint64_t hint);
   void end_timed(RegionKind kind, const char* name);
-  [[gnu::noinline]] void begin_slowly(RegionKind kind, const char* name, std::uint64_t hint);
+  void end_timed_scope(Depth begun);
+  [[gnu::noinline]] Depth begin_slowly(RegionKind kind, const char* name, std::uint64_t hint);
   [[gnu::noinline]] void end_slowly(RegionKind kind, const char* name);
+  [[gnu::noinline]] void end_scope_slowly(Depth begun);
+  /// Ends this open region and those inside it.
+  void unwind(std::uint32_t position, std::int64_t now_ticks);
   std::uint32_t child_or_untimed(RegionKind kind, const char* name);
   [[nodiscard]] std::uint32_t find_open(RegionKind kind, const char* name) const;
   [[nodiscard]] bool has_timed_region() const;

@@ -210,6 +210,17 @@ def test_mismatched_end_names_both_regions_and_tracking_recovers(marks, script, 
     assert calls(result) == expected
 
 
+@pytest.mark.parametrize("choice, names, paths", [
+    ("leave_open", [("leave_open", "check")], ["leave_open", "leave_open/check"]),
+    ("end_early", [("outer", "inner"), ("main",)], ["outer", "outer/inner"]),
+    ("fork_inside", [], ["fork_inside"])])
+def test_cxx_scope_ends_its_own_region(user, prefix, choice, names, paths):
+    program = build(prefix, f"scopes-{choice}", "c++", "scopes.cpp", "-std=c++11", *STRICT, *link_flags(prefix))
+    result = user.run(program, choice, env={"CALI_CONFIG": COUNTED})
+    assert [tuple(re.findall('"(.*?)"', line)) for line in messages(result.stderr)] == 2 * names
+    assert calls(result) == {"main": 1, "main/later": 1, **{f"main/{path}": 2 for path in paths}}
+
+
 def test_mismatches_do_not_flood(marks):
     assert len(messages(marks(COUNTED, "-a " * 100).stderr)) == 5
 

@@ -12,10 +12,13 @@ namespace cali {
 /// A region that lasts as long as this does. The name need not.
 class ScopeAnnotation {
  public:
-  explicit ScopeAnnotation(const char* name) { cali_begin_region(name); }
+  explicit ScopeAnnotation(const char* name) : begun_(cali_jobcard_begin_scope(name)) {}
   ScopeAnnotation(const ScopeAnnotation&) = delete;
   ScopeAnnotation& operator=(const ScopeAnnotation&) = delete;
-  ~ScopeAnnotation() { cali_end_region(nullptr); }
+  ~ScopeAnnotation() { cali_jobcard_end_scope(begun_); }
+
+ private:
+  uint32_t begun_;
 };
 
 class Function : ScopeAnnotation {

@@ -73,6 +73,8 @@ CALI_FUNCTION void cali_set_global_double_byname(const char* attribute, double v
 CALI_FUNCTION void cali_set_global_string_byname(const char* attribute, const char* value);
 
 /* Not Caliper's: the C++ classes rest on these. */
+CALI_FUNCTION uint32_t cali_jobcard_begin_scope(const char* name);
+CALI_FUNCTION void cali_jobcard_end_scope(uint32_t begun);
 CALI_FUNCTION void cali_jobcard_begin_value(cali_id_t attribute, cali_variant_t value);
 CALI_FUNCTION void cali_jobcard_set_value(cali_id_t attribute, cali_variant_t value);
 CALI_FUNCTION void cali_jobcard_begin_loop(const char* name);
