@@ -1,8 +1,10 @@
 #include "annotate/config.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
+#include "annotate/lacking.hpp"
 #include "annotate/messages.hpp"
 #include "model/scan.hpp"
 
@@ -84,9 +86,13 @@ Failure set_checked(Settings& settings, const Option& option, const std::optiona
   return std::nullopt;
 }
 
-Failure read_metadata(const ConfigItem& item, Settings& metadata) {
+Failure read_metadata(const ConfigItem& item, Settings& metadata, ConfigReader::Outcome& outcome) {
   const auto pairs = split_items(item.value.value_or(""));
   if (!pairs) return pairs.error();
+  if (std::any_of(pairs->begin(), pairs->end(), [](const ConfigItem& pair) { return pair.word == "file"; })) {
+    outcome.left_out.push_back("metadata(" + item.value.value_or("") + ')');
+    return std::nullopt;
+  }
   for (const auto& [key, value] : *pairs) metadata[key] = value.value_or("true");
   return std::nullopt;
 }
@@ -142,8 +148,8 @@ Failure ConfigReader::read_options(std::string_view text, Request& request, Outc
     if (option != nullptr && (option->recipes & request.info->recipe) != 0)
       failure = set_checked(request.options, *option, item.value);
     else if (item.word == "metadata")
-      failure = read_metadata(item, request.metadata);
-    else if (declared_.contains(item.word))
+      failure = read_metadata(item, request.metadata, outcome);
+    else if (declared_.contains(item.word) || is_lacking_option(item.word))
       outcome.left_out.push_back(item.word);
     else
       failure = Error{"Unknown option", item.word, list_options(*request.info)};
@@ -158,14 +164,14 @@ Failure ConfigReader::read_outside(const ConfigItem& item, bool allow_extra, Out
                         outcome);
   if (const Option* const option = find_option(item.word))
     return set_checked(defaults_[""], *option, item.value);
-  if (item.word == "metadata") return read_metadata(item, metadata_);
+  if (item.word == "metadata") return read_metadata(item, metadata_, outcome);
   if (item.word == "load") {
     const auto files = split_items(item.value.value_or(""));
     if (!files) return files.error();
     for (const ConfigItem& file : *files) {
       if (Failure failure = load(file.word)) return failure;
     }
-  } else if (declared_.contains(item.word)) {
+  } else if (declared_.contains(item.word) || is_lacking_option(item.word) || is_lacking_report(item.word)) {
     outcome.left_out.push_back(item.word);
   } else if (allow_extra) {
     outcome.extra[item.word] = item.value.value_or("");

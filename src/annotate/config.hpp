@@ -34,7 +34,7 @@ class ConfigReader {
   struct Outcome {
     std::vector<Request> requests;
     Settings extra;                     ///< Unknown words outside parentheses, where they are allowed.
-    std::vector<std::string> left_out;  ///< Words that only a spec defines.
+    std::vector<std::string> left_out;  ///< Words that need Caliper itself.
   };
 
   /// After an error nothing has changed.

@@ -9,7 +9,7 @@ namespace jobcard {
 
 void warn_of_left_out(const ConfigReader::Outcome& outcome) {
   for (const std::string& word : outcome.left_out)
-    warn(quoted(word) + " is left out: its spec needs Caliper's services. Link Caliper itself to use it.");
+    warn(quoted(word) + " is left out: jobcard's Caliper library lacks it. Link Caliper itself to use it.");
 }
 
 Session& Session::current() {

@@ -174,6 +174,15 @@ def test_bad_configuration_names_the_word_and_the_program_runs_on(marks, config,
     assert [complaint in line and "CALI_CONFIG" in line for line in result.stderr.splitlines()] == [True]
 
 
+@pytest.mark.parametrize("config, words", [
+    (f"spot(output=run.cali,timeseries),{COUNTED},mem.highwatermark", ["spot", "mem.highwatermark"]),
+    ("runtime-report(region.stats,region.count,metadata(file=run.json))", ["region.stats", "metadata(file=run.json)"])])
+def test_what_only_caliper_has_is_left_out_and_the_rest_holds(marks, config, words):
+    for result in marks(config, "+a -a"), marks("", f"add={config} start +a -a flush"):
+        assert (calls(result), result.stdout) == ({"a": 1}, "")
+        assert [re.search('"(.*)" is left out', line)[1] for line in messages(result.stderr)] == words
+
+
 @pytest.mark.parametrize("own", [COUNTED, "region.count=1 , runtime-report( output=stderr )"])
 @pytest.mark.parametrize("ending", ["", "flush stop", "stop flush flush delete", "stop delete"])
 def test_same_configuration_twice_gives_one_report(marks, own, ending):
