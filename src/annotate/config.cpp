@@ -194,6 +194,7 @@ Failure ConfigReader::complete(Request& request) const {
     }
   }
   request.options.emplace(option::output.name, request.info->default_output);
+  request.options.emplace(option::append.name, request.info->default_append);
   for (const Option* option : option::all) request.options.emplace(option->name, option->default_value);
   request.metadata.insert(metadata_.begin(), metadata_.end());
   return std::nullopt;

@@ -35,7 +35,7 @@ class MpiReport : public Report {
       if (region.name != "MPI_Finalize") measured.events += region.begins;
     }
     // Caliper's row without a name: the stretches that led up to the calls.
-    add("", all_calls, std::max(outside_s, 0.0));
+    if (all_calls > 0) add("", all_calls, std::max(outside_s, 0.0));
     return measured;
   }
 

@@ -9,12 +9,27 @@
 namespace jobcard {
 namespace {
 
-/// Caliper's patterns are ECMAScript's. Of what people use, the C library lacks only `\d`.
-std::string as_posix(std::string pattern) {
-  for (std::size_t at = pattern.find('\\'); at != std::string::npos; at = pattern.find('\\', at + 2)) {
-    if (pattern.compare(at, 2, "\\d") == 0) pattern.replace(at, 2, "[0-9]");
+/// What goes between brackets for this escape. Empty unless it is a class of letters.
+std::string_view class_of(std::string_view escape) {
+  if (escape == "\\d") return "0-9";
+  if (escape == "\\w") return "[:alnum:]_";
+  return escape == "\\s" ? "[:space:]" : "";
+}
+
+/// Caliper's patterns are ECMAScript's, whose classes the C library spells otherwise.
+std::string as_posix(std::string_view pattern) {
+  std::string posix;
+  for (bool is_in_brackets = false; !pattern.empty();) {
+    const std::string_view piece = pattern.substr(0, pattern.front() == '\\' ? 2 : 1);
+    pattern.remove_prefix(piece.size());
+    if (piece == "[" || piece == "]") is_in_brackets = piece == "[";
+    const std::string_view letters = class_of(piece);
+    if (letters.empty())
+      posix += piece;
+    else
+      posix.append(is_in_brackets ? "" : "[").append(letters).append(is_in_brackets ? "" : "]");
   }
-  return pattern;
+  return posix;
 }
 
 void free_pattern(regex_t* pattern) {

@@ -14,13 +14,15 @@ struct RecipeInfo {
   Recipe recipe;
   std::string_view name;
   std::string_view default_output;
+  std::string_view default_append;
   std::string_view summary;
 };
 
 inline constexpr std::array recipes{
-    RecipeInfo{runtime_report, "runtime-report", "stderr", "Time in each region"},
-    RecipeInfo{mpi_report, "mpi-report", "stdout", "Calls of each MPI function, and the time in it"},
-    RecipeInfo{loop_report, "loop-report", "stdout", "The pace of marked loops, overall and as they went"}};
+    RecipeInfo{runtime_report, "runtime-report", "stderr", "true", "Time in each region"},
+    RecipeInfo{mpi_report, "mpi-report", "stdout", "false", "Calls of each MPI function, and the time in it"},
+    RecipeInfo{loop_report, "loop-report", "stdout", "false",
+               "The pace of marked loops, overall and as they went"}};
 
 struct Option {
   enum class Type : std::uint8_t { flag, count, seconds, level, filter, text };
@@ -41,7 +43,7 @@ inline constexpr unsigned with_mpi = runtime_report | mpi_report;
 // clang-format off
 inline constexpr Option
     output{"output", Type::text, any_report, "", "stdout, stderr or a file"},
-    append{"output.append", Type::flag, any_report, "true", "Add to the file instead of replacing it"},
+    append{"output.append", Type::flag, any_report, "", "Add to the file instead of replacing it"},
     across_ranks{"aggregate_across_ranks", Type::flag, any_report, "", "One report for all ranks; the default under MPI"},
     print_metadata{"print.metadata", Type::flag, any_report, "false", "Print the run's metadata first"},
     column_width{"max_column_width", Type::count, any_report, "48", "The most columns for names; 0 for no limit"},
@@ -52,7 +54,7 @@ inline constexpr Option
     include_regions{"include_regions", Type::filter, with_mpi, "", "Only these regions"},
     exclude_regions{"exclude_regions", Type::filter, with_mpi, "", "All but these regions"},
     include_branches{"include_branches", Type::filter, with_mpi, "", "Only these regions and all inside them"},
-    level{"level", Type::level, runtime_report, "0", "Only regions of this level or above: 0 to 7, or phase"},
+    level{"level", Type::level, with_mpi, "0", "Only regions of this level or above: 0 to 7, or phase"},
     profile_mpi{"profile.mpi", Type::flag, runtime_report, "false", "Show MPI calls as regions"},
     mpi_include{"mpi.include", Type::filter, with_mpi, "", "Only these MPI functions"},
     mpi_exclude{"mpi.exclude", Type::filter, with_mpi, "", "All but these MPI functions"},

@@ -110,6 +110,7 @@ def test_columns_across_ranks_can_be_asked_for_without_mpi(marks):
     ('exclude_regions="solve,io"', "main main/solve* main/solve/dot main/solve/dot2"),
     ("include_regions(match(io), startswith(sol))", "main* main/solve main/io"),
     (r'include_regions(regex("d.t\\d"))', "main* main/solve* main/solve/dot2"),
+    (r'include_regions(regex("d[\\w-]t[\\d_]"))', "main* main/solve* main/solve/dot2"),
     ('include_regions="regex(do|io)"', "main* main/io"),
     ("include_branches=solve", "main* main/solve main/solve/dot main/solve/dot2"),
     ("order_by_time=T", "main main/io main/solve main/solve/dot2 main/solve/dot")])
@@ -143,6 +144,18 @@ def test_output(user, marks):
     for append, expected in ("true", 1), ("true", 2), ("false", 1):
         assert marks(f'runtime-report(output="new folder/%mpi.rank%", output.append={append})', "+a -a").stderr == ""
         assert len(tables((user.home / "new folder/0").read_text())) == expected
+
+
+@pytest.mark.parametrize("report, heading, kept", [("runtime-report", "Path", 2), ("loop-report", "Loop", 1)])
+def test_only_the_runtime_report_adds_to_its_file_by_default(user, marks, report, heading, kept):
+    for _ in range(2):
+        marks(f"{report}(output=out)", "loops=1")
+    assert len(tables((user.home / "out").read_text(), heading)) == kept
+
+
+def test_mpi_report_without_calls_is_not_written(marks):
+    result = marks("mpi-report(level=0)", "+a -a")
+    assert (result.stdout, result.stderr) == ("", "")
 
 
 @pytest.mark.parametrize("file, cause", [("/etc/report", "Permission denied"), ("/dev/full", "No space"),
