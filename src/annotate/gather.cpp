@@ -13,7 +13,7 @@ namespace jobcard {
 namespace {
 
 constexpr const char* patience_variable = "JOBCARD_GATHER_SECONDS";
-constexpr double least_patience_s = 10;
+constexpr double least_patience_s = 30;
 constexpr double most_patience_s = 600;
 
 double started_s = 0;

@@ -111,6 +111,11 @@ def test_only_one_rank_has_the_configuration(launch, rank):
     assert [f"rank {rank} covers 1 of 2 ranks" in line for line in messages(result.stderr)] == [True]
 
 
+def test_ranks_wait_for_one_that_is_still_writing_its_results(launch):
+    result = launch(COUNTED, "init +a 0:sleep=12000 -a finalize")
+    assert calls(result) == {"a": 2} and not messages(result.stderr)
+
+
 def test_rank_that_comes_too_late_keeps_its_figures(user, launch):
     launch(f"{COUNTED},output=rank%mpi.rank%", "init +a 0:sleep=800 -a finalize", ranks=3,
            env={"JOBCARD_GATHER_SECONDS": "0.1"})
