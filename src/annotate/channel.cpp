@@ -55,6 +55,12 @@ void Channel::stop() {
   if (!is_automatic()) set_running(false);
 }
 
+void Channel::forget_early_mpi() {
+  if (!is_running_ || !request_.is_on(option::profile_mpi)) return;
+  report_ = make_report(request_);
+  report_->start();
+}
+
 Channel::Outcome Channel::collect(const std::optional<Place>& live) {
   Report::Measured measured = report_->measure();
   Outcome outcome{std::move(measured.tally)};

@@ -23,6 +23,8 @@ class Channel {
 
   void start();
   void stop();
+  /// Caliper starts CALI_CONFIG at the program's first use. Earlier calls of MPI would distort `Time %`.
+  void forget_early_mpi();
   /// Writes the report, unless it would only repeat the last.
   void flush();
   /// The last chance to gather. The result is kept for a flush that may yet come.

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "annotate/process.hpp"
 #include "annotate/session.hpp"
 
 using namespace jobcard;
@@ -109,6 +110,7 @@ void cali_SHROUD_memory_destructor(cali_SHROUD_capsule_data* capsule) {
 }
 
 void cali_ConfigManager_start(cali_ConfigManager* manager) {
+  note_first_use();
   with_manager(manager, [](Manager& self, Session&) {
     for (const auto& channel : self.channels) Session::start(*channel);
   });
@@ -176,6 +178,7 @@ bool cali_jobcard_channel_is_active(cali_jobcard_channel* channel) {
 }
 
 void cali_jobcard_channel_start(cali_jobcard_channel* channel) {
+  note_first_use();
   Session::with([&](Session&) { Session::start(channel_of(channel)); });
 }
 

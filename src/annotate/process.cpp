@@ -20,6 +20,7 @@ namespace {
 constexpr std::array<const char*, 2> service_settings{"CALI_SERVICES_ENABLE", "CALI_CONFIG_PROFILE"};
 
 std::atomic<bool> is_initialised;
+std::atomic<bool> has_been_used;
 
 void warn_of_services(const char* key, const char* value) {
   if (key == nullptr || value == nullptr || *value == '\0') return;
@@ -68,9 +69,22 @@ void initialise() {
   });
 }
 
+void note_first_use() {
+  if (has_been_used) return;
+  Session::with([](Session& session) {
+    // The flag comes last, so that no other thread begins a region that would be forgotten.
+    if (!has_been_used) session.forget_early_mpi();
+    has_been_used = true;
+  });
+}
+
 }  // namespace jobcard
 
-void cali_init() { jobcard::initialise(); }
+void cali_init() {
+  jobcard::initialise();
+  jobcard::note_first_use();
+}
+
 int cali_is_initialized() { return jobcard::is_initialised ? 1 : 0; }
 const char* cali_caliper_version() { return CALIPER_VERSION; }
 void cali_config_set(const char* key, const char* value) { jobcard::warn_of_services(key, value); }

@@ -3,7 +3,11 @@
 
 namespace jobcard {
 
-/// On the program's first use of the library, by when it may have set CALI_CONFIG. Later calls do nothing.
+/// On the first call that reaches the library, by when the program may have set CALI_CONFIG. Later calls do
+/// nothing.
 void initialise();
+
+/// Before a region begins or a manager starts, and on `cali_init`. Later calls do nothing.
+void note_first_use();
 
 }  // namespace jobcard

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "annotate/messages.hpp"
+#include "annotate/process.hpp"
 
 namespace jobcard {
 namespace {
@@ -92,6 +93,7 @@ void RegionStack::end_timed_scope(Depth begun) {
 }
 
 RegionStack::Depth RegionStack::begin_slowly(RegionKind kind, const char* name, std::uint64_t hint) {
+  if (kind != RegionKind::mpi) note_first_use();
   if ((innermost_ == store::no_node || remembered_count_ != 0) && !catch_up()) return remember(kind, name);
   // If a region begins again right after an end that did not match it, that end was its own, misspelt.
   if (doubtful_ == innermost_ && matches(store::node(innermost_), kind, name)) leave(store::now_ticks());

@@ -73,6 +73,10 @@ void Session::renew_hooks() {
   if (!channels().empty()) hook_mpi(before_finalize, false);
 }
 
+void Session::forget_early_mpi() {
+  for (const auto& channel : automatic_) channel->forget_early_mpi();
+}
+
 void Session::before_finalize() {
   with([](Session& session) {
     const std::optional<Place> place = place_in_mpi();

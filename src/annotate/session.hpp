@@ -34,6 +34,7 @@ class Session {
   static void start(Channel& channel);
   /// Reaches the calls in libraries that were loaded since a report started.
   void renew_hooks();
+  void forget_early_mpi();
   void before_exit();
 
  private:

@@ -49,6 +49,8 @@ static bool obey_common(const char* word) {
     sleep_ms(atol(rest));
   } else if ((rest = after(word, "add="))) {
     add_config(rest);
+  } else if (strcmp(word, "cali_init") == 0) {
+    cali_init();
   } else if (strcmp(word, "start") == 0) {
     cali_ConfigManager_start(&manager);
   } else if (strcmp(word, "stop") == 0) {

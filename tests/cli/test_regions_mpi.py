@@ -70,7 +70,7 @@ def test_report_per_process(user, launch):
 def test_mpi_calls_count_once_in_each_report_that_wants_them(user, launch):
     result = launch(f"{PROFILED},mpi-report(mpi.exclude=MPI_Init),runtime-report(output=plain)",
                     "init +a barrier barrier 1:sendrecv allreduce -a barrier finalize")
-    assert calls(result) == {"MPI_Init": 2, "a": 2, "a/MPI_Barrier": 4, "a/MPI_Sendrecv": 1, "a/MPI_Allreduce": 2,
+    assert calls(result) == {"a": 2, "a/MPI_Barrier": 4, "a/MPI_Sendrecv": 1, "a/MPI_Allreduce": 2,
                              "MPI_Barrier": 2, "MPI_Finalize": 2}
     functions = table(result.stdout, "Function")
     assert functions.column("Count (max)") == {"": 6, "MPI_Barrier": 3, "MPI_Sendrecv": 1, "MPI_Allreduce": 1,
@@ -81,12 +81,23 @@ def test_mpi_calls_count_once_in_each_report_that_wants_them(user, launch):
     assert "sum 1" in result.stdout
 
 
+@pytest.mark.parametrize("beginning, early", [
+    ("init barrier", {}),
+    (f"init barrier add={PROFILED} start barrier", {"MPI_Barrier": 2}),
+    ("cali_init init barrier", {"MPI_Init": 2, "MPI_Barrier": 2})])
+def test_runtime_report_starts_with_the_first_use_and_mpi_report_with_the_process(launch, beginning, early):
+    result = launch(f"{PROFILED},mpi-report", f"{beginning} +a -a finalize")
+    assert calls(result) == {**early, "a": 2, "MPI_Finalize": 2}
+    counts = table(result.stdout, "Function").column("Count (max)")
+    assert (counts["MPI_Init"], counts["MPI_Barrier"]) == (1, beginning.count("barrier"))
+
+
 @pytest.mark.parametrize("binding", [1, 2, 3])
 def test_fortran(prefix, mpi, launch, binding):
     program = build(prefix, f"fortran-{mpi}-{binding}", f"mpif90.{mpi}", "ranks.F90", f"-DBINDING={binding}",
                     *link_flags(prefix))
     assert calls(launch(PROFILED, "", program=program)) == {
-        "MPI_Init": 2, "solve": None, "solve/MPI_Allreduce": 6, "solve/MPI_Finalize": 2}
+        "solve": None, "solve/MPI_Allreduce": 6, "solve/MPI_Finalize": 2}
 
 
 def test_any_link_order_and_a_second_tool(prefix, mpi, launch):
