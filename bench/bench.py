@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regions import annotation_costs
+from inside import annotation_costs, probe_costs
 
 SAMPLING_S = 30
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -208,9 +208,14 @@ def regions() -> Iterator[Row]:
         yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
 
 
+def probe() -> Iterator[Row]:
+    for work, cost_ns, clock_ns, target in probe_costs():
+        yield Row(f"Added, {work}", cost_ns, "ns", "two clock reads", clock_ns, target)
+
+
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     regions]
+                                                     regions, probe]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

@@ -1,5 +1,6 @@
 """Memory needed and I/O, against what the programs are known to take."""
 import os
+import re
 import signal
 import subprocess
 import time
@@ -168,7 +169,11 @@ def test_bytes_and_calls_of_living_and_short_lived_processes(user):
     assert report["io"]["read_bytes"] == approx(300 * MIB, rel=0.001)
     assert report["io"]["written_bytes"] == approx(300 * MIB, rel=0.001)
     assert report["io"]["write_calls"] == approx(300, abs=15)
-    assert report["io"]["read_calls"] == approx(300, abs=40)
+    # Loading a program takes reads too, so the truth is the kernel's count for a parent that waited for all.
+    waited = f"sh -c '{copy}; {copy}; sleep 0; exec {copy}'; exec cat /proc/self/io"
+    truth, nothing = (int(re.search(r"syscr: (\d+)", user.record("sh", "-c", script, env={"LANG": "C"})["out"])[1])
+                      for script in (waited, "exec cat /proc/self/io"))
+    assert report["io"]["read_calls"] == approx(truth - nothing, abs=2)
 
 
 def test_a_process_keeps_its_last_io(user):

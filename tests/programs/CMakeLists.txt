@@ -25,3 +25,9 @@ endforeach()
 target_compile_options(use_mpich PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::openmpi)
+
+# The benchmark compiles these with each compiler. This is for the linter.
+add_library(bench_programs OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/mpi_cost.c
+                                                   ${PROJECT_SOURCE_DIR}/bench/thread_cost.c)
+target_compile_options(bench_programs PRIVATE -fopenmp)
+target_link_libraries(bench_programs PRIVATE PkgConfig::openmpi)
