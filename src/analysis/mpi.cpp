@@ -20,15 +20,19 @@ std::vector<PlacedRank> ranks_by_start(const std::vector<Snapshot>& nodes) {
   return ranks;
 }
 
-/// Nodes do not tell each other of launches, but the nth rank 3 of a step and size ran with the nth rank 4.
+/// A launch's number is of use if all its ranks have it. Otherwise the nth rank 3 of a step and size is taken
+/// to have run with the nth rank 4.
 std::vector<std::vector<const RankRecord*>> split_into_launches(const std::vector<PlacedRank>& ranks) {
-  std::map<std::tuple<std::string_view, Reading, Reading>, int> appearances;
-  std::map<std::tuple<std::string_view, Reading, int>, std::size_t> positions;
+  std::map<Reading, std::int64_t> ranks_with_number;
+  for (const auto& [rank, node] : ranks) ++ranks_with_number[rank->launch];
+  using Kind = std::tuple<std::string_view, Reading, Reading>;
+  std::map<std::pair<Kind, Reading>, int> appearances;
+  std::map<std::pair<Kind, int>, std::size_t> positions;
   std::vector<std::vector<const RankRecord*>> launches;
   for (const auto& [rank, node] : ranks) {
-    const int number = appearances[{rank->step, rank->size, rank->rank}]++;
-    const std::size_t position =
-        positions.try_emplace({rank->step, rank->size, number}, launches.size()).first->second;
+    const Kind kind{rank->step, rank->size, ranks_with_number[rank->launch] >= rank->size ? rank->launch : 0};
+    const int number = appearances[{kind, rank->rank}]++;
+    const std::size_t position = positions.try_emplace({kind, number}, launches.size()).first->second;
     if (position == launches.size()) launches.emplace_back();
     launches[position].push_back(rank);
   }
@@ -41,6 +45,7 @@ void take_efficiencies(MpiSummary& mpi, const std::vector<PlacedRank>& ranks, bo
   double if_all_were_busiest_us = 0;
   double whole_us = 0;
   for (const auto& launch : split_into_launches(ranks)) {
+    ++mpi.launches;
     double length_us = 0;
     for (const RankRecord* rank : launch)
       length_us = std::max(length_us, as_figure(rank->span_us).value_or(0));

@@ -56,19 +56,7 @@ JobRecord totals_of(const PartRecord& part, const Snapshot& snapshot, PartKind k
   return job;
 }
 
-}  // namespace
-
-bool narrow(Snapshot& snapshot, const Selection& selection) {
-  RunRecord& run = snapshot.run;
-  if (selection.kind == PartKind::step && !run.joined_us)
-    return (run.step.empty() ? "batch" : run.step) == selection.name;
-  PartSum sum;
-  std::erase_if(snapshot.parts, [&](const PartRecord& part) {
-    return !is_kind(part, selection.kind) || part.name != selection.name;
-  });
-  for (const PartRecord& part : snapshot.parts) sum.add(part);
-  if (sum.count == 0) return false;
-
+void drop_rows_outside(Snapshot& snapshot, const Selection& selection, const PartSum& sum) {
   const auto is_outside = [&](const auto& row) {
     if (selection.kind == PartKind::step) return row.step != selection.name;
     // A command's own processes all started after it did; start times come in ticks.
@@ -87,7 +75,25 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   });
   if (selection.kind == PartKind::mark) {
     for (ThreadRecord& thread : snapshot.threads) thread.openmp_work_us.reset();
+    for (ProcessRecord& process : snapshot.processes)
+      process.openmp_work_us = process.openmp_teams_us = std::nullopt;
   }
+}
+
+}  // namespace
+
+bool narrow(Snapshot& snapshot, const Selection& selection) {
+  RunRecord& run = snapshot.run;
+  if (selection.kind == PartKind::step && !run.joined_us)
+    return (run.step.empty() ? "batch" : run.step) == selection.name;
+  PartSum sum;
+  std::erase_if(snapshot.parts, [&](const PartRecord& part) {
+    return !is_kind(part, selection.kind) || part.name != selection.name;
+  });
+  for (const PartRecord& part : snapshot.parts) sum.add(part);
+  if (sum.count == 0) return false;
+
+  drop_rows_outside(snapshot, selection, sum);
   TimelineSum timeline(sum.count == 1 ? *sum.total.time_us : 0);
   timeline.add(snapshot.timeline, -*sum.total.start_us);
   snapshot.timeline = timeline.points();

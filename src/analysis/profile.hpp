@@ -41,6 +41,7 @@ struct MpiSummary {
   Figure parallel_efficiency;
   std::string unknown_because;  ///< Empty if nothing suggests that the job uses MPI.
   Reading world_size;           ///< The largest.
+  std::int64_t launches = 0;
   std::vector<Rank> ranks;
   std::vector<Function> functions;  ///< Longest first.
   std::vector<Traffic> traffic;     ///< By sender, then receiver.
@@ -48,8 +49,9 @@ struct MpiSummary {
 
 struct OpenMpSummary {
   Figure work_s;
-  Figure load_balance;
-  Reading most_threads;  ///< In one process.
+  Figure teams_s;  ///< The time of each parallel region, times its threads.
+  Figure work_percent;
+  Reading most_threads;  ///< In one team.
 };
 
 /// A region's children follow it, one deeper. Times are over the processes that entered it.

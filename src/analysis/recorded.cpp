@@ -145,7 +145,7 @@ void take_profiles(JobSummary& summary, bool running) {
   if (!mpi.percent && has_container(summary)) {
     mpi.unknown_because = "the probe is left out of a container that cannot load it";
   } else if (!mpi.percent && (summary.job.ranks > Reading(1) || is_launcher(summary.measured.run.name))) {
-    mpi.unknown_because = "the ranks had no probe, or made no call to a shared MPI library";
+    mpi.unknown_because = "the ranks had no probe, or it saw no MPI_Init in a shared MPI library";
   }
   std::set<std::string> notes;
   if (!mpi.ranks.empty() && mpi.world_size > std::ssize(mpi.ranks))
@@ -154,6 +154,8 @@ void take_profiles(JobSummary& summary, bool running) {
   for (const Snapshot& node : summary.nodes) {
     for (const auto& [source, cause] : node.gaps) {
       if (source == mpi_gap) notes.insert("MPI time is a lower bound: " + cause + ".");
+      if (source == mpi_threads_gap)
+        notes.insert("As " + cause + ", its share is that of the thread that was longest in MPI.");
       if (source == region_gap) notes.insert("Of the regions, " + cause + ".");
     }
   }

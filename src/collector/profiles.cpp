@@ -12,6 +12,7 @@ Sighting Profiles::sight(const HandedSegment& handed) const {
 
 void Profiles::notice_ends(const ProcessTree& tree) {
   std::set<std::pair<pid_t, SegmentKind>> newer;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s reverse view.
   for (auto handed = inbox_.segments().rbegin(); handed != inbox_.segments().rend(); ++handed) {
     const TrackedProcess* const process = tree.find(handed->pid);
     const bool lives = process != nullptr ? process->memory.high_water_bytes > 0 || process->stat.state != 'Z'
@@ -29,8 +30,8 @@ void Profiles::sample(Look& look, const ProcessTree& tree, std::int64_t command)
   if (!inbox_.segments().empty()) ns_per_tick_ = tick_rate_.ns_per_tick();
   now_ = {};
   notice_ends(tree);
-  std::unordered_map<pid_t, const ProcessRecord*> ended_processes;
-  for (const ProcessRecord& process : look.sample.ended_processes)
+  std::unordered_map<pid_t, ProcessRecord*> ended_processes;
+  for (ProcessRecord& process : look.sample.ended_processes)
     ended_processes[static_cast<pid_t>(process.pid.value_or(0))] = &process;
   EndedByTid ended_threads;
   for (std::size_t at = 0; at < look.sample.ended_threads.size(); ++at)
@@ -38,7 +39,7 @@ void Profiles::sample(Look& look, const ProcessTree& tree, std::int64_t command)
 
   inbox_.segments().remove_if([&](const HandedSegment& handed) {
     TrackedProcess* const living = tree.find(handed.pid);
-    const ProcessRecord* const process = living != nullptr ? &living->record : ended_processes[handed.pid];
+    ProcessRecord* const process = living != nullptr ? &living->record : ended_processes[handed.pid];
     const int own_step = handed.segment.header().slurm_step;
     const std::string unsampled_step = own_step < 0 ? "batch" : std::to_string(own_step);
     const std::string step = process != nullptr ? process->step : unsampled_step;
@@ -68,6 +69,7 @@ void Profiles::sample_rank(Look& look, const Sighting& sighting, Followed& follo
     rank.rank = segment.rank;
     rank.size = followed.key.world_size = segment.size;
     rank.pid = sighting.handed.pid;
+    rank.launch = segment.launch;
     followed.launch = &launches_.join(followed.key, *rank.start_us);
   }
   const auto raise = [](Reading& own_us, Reading& of_all_us, std::int64_t to_ns) {
@@ -87,6 +89,7 @@ void Profiles::sample_rank(Look& look, const Sighting& sighting, Followed& follo
                           " of MPI's functions before jobcard sees them");
   if (segment.calls_without_lane > 0)
     note_gap(mpi_gap, "over " + std::to_string(segment.lanes.size()) + " threads of one rank use MPI");
+  if (counts.threads_may_overlap) note_gap(mpi_threads_gap, "several threads of a rank call MPI");
   followed.launch->time_us = std::max(followed.launch->time_us, sighting.since_start_us(sighting.until_ns()));
   if (!sighting.handed.is_gone) return;
   followed.launch->of_ended.add(rank, counts, segment);

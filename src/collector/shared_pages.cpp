@@ -37,6 +37,26 @@ std::int64_t inherited_bytes(const TrackedProcess& child, const TrackedProcess* 
   return std::max(std::min(own, parent->memory.anonymous_bytes), own - child.own.faults() * page_bytes);
 }
 
+struct Forks {
+  std::unordered_set<pid_t> parents;
+  std::unordered_set<pid_t> borrowers;
+};
+
+Forks find_forks(const ProcessTree& tree) {
+  Forks forks;
+  for (const auto& process : tree.processes()) {
+    if (!process->stat.forked_without_exec || process->memory.anonymous_bytes == 0) continue;
+    TrackedProcess* const parent = tree.find(process->stat.parent);
+    if (borrows_address_space(*process, parent)) {
+      forks.borrowers.insert(process->pid);
+      if (process->was_read) parent->memory = process->memory;  // The parent sleeps, so it was not read.
+    } else {
+      forks.parents.insert(process->stat.parent);
+    }
+  }
+  return forks;
+}
+
 }  // namespace
 
 TreeMemory SharedPages::needed(const Look& look, const ProcessTree& tree, std::int64_t peak_bytes) {
@@ -77,18 +97,7 @@ void SharedPages::add_doubts(Census& census, TrackedProcess& process, const Trac
 }
 
 SharedPages::Census SharedPages::count(const ProcessTree& tree) const {
-  std::unordered_set<pid_t> parents_of_forks;
-  std::unordered_set<pid_t> borrowers;
-  for (const auto& process : tree.processes()) {
-    if (!process->stat.forked_without_exec || process->memory.anonymous_bytes == 0) continue;
-    TrackedProcess* const parent = tree.find(process->stat.parent);
-    if (borrows_address_space(*process, parent)) {
-      borrowers.insert(process->pid);
-      if (process->was_read) parent->memory = process->memory;  // The parent sleeps, so it was not read.
-    } else {
-      parents_of_forks.insert(process->stat.parent);
-    }
-  }
+  const auto [parents_of_forks, borrowers] = find_forks(tree);
   Census census;
   TreeMemory largest;
   for (const auto& process : tree.processes()) {

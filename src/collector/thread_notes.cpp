@@ -19,12 +19,21 @@ void note_role_and_work(ThreadRecord& row, ThreadRole role, std::int64_t work_ti
   }
 }
 
-void note_live(ThreadRecord& row, const LiveThread& thread, const Sighting& sighting) {
+std::int64_t ticks_since(std::int64_t since_ticks, const Sighting& sighting) {
+  return since_ticks > 0 ? within_reason(std::max(sighting.until_ticks(), since_ticks) - since_ticks) : 0;
+}
+
+std::int64_t work_ticks_of(const LiveThread& thread, const Sighting& sighting) {
   const std::int64_t done_ticks = within_reason(thread.work_ticks.acquire());
-  const std::int64_t since_ticks = thread.working_since_ticks.get();
-  const std::int64_t open_ticks =
-      since_ticks > 0 ? within_reason(std::max(sighting.until_ticks(), since_ticks) - since_ticks) : 0;
-  note_role_and_work(row, thread.role.get(), done_ticks + open_ticks, sighting);
+  return done_ticks + ticks_since(thread.working_since_ticks.get(), sighting);
+}
+
+std::span<const LiveThread> live_threads(const ThreadSegment& segment) {
+  return {segment.live.data(), std::min<std::size_t>(segment.slots_used, segment.live.size())};
+}
+
+void note_live(ThreadRecord& row, const LiveThread& thread, const Sighting& sighting) {
+  note_role_and_work(row, thread.role.get(), work_ticks_of(thread, sighting), sighting);
 }
 
 /// Replaces an estimate of the time after its last sample, keeping the split that was seen.
@@ -99,9 +108,35 @@ ThreadRecord* ThreadNotes::ended_row(Look& look, pid_t tid, const ProcessRecord*
   return &row;
 }
 
-void ThreadNotes::apply(Look& look, const Sighting& sighting, const ProcessRecord* process,
-                        ThreadSet* threads, EndedByTid& ended) {
+void ThreadNotes::note_openmp(ProcessRecord& process, const Sighting& sighting) {
   const auto& segment = sighting.handed.segment.as<ThreadSegment>();
+  if (segment.largest_team <= 0) return;
+  // These first, so that a thread which ends meanwhile is missed for once and never counted twice.
+  auto work_ticks = static_cast<double>(segment.work_ticks_of_ended);
+  auto team_ticks = static_cast<double>(segment.team_ticks_of_ended);
+  for (const LiveThread& thread : live_threads(segment)) {
+    if (thread.tid.acquire() == 0) continue;
+    work_ticks += static_cast<double>(work_ticks_of(thread, sighting));
+    team_ticks += static_cast<double>(thread.team_ticks.acquire());
+    const double members = thread.team_members.acquire();
+    team_ticks += members * static_cast<double>(ticks_since(thread.team_since_ticks.get(), sighting));
+  }
+  // By growth, since the process may have been another program before.
+  const auto raise = [&](std::int64_t& own_us, Reading& of_process_us, double ticks) {
+    const std::int64_t before_us = own_us;
+    own_us = std::max(own_us, sighting.clock.length_us(ticks));
+    add_known(of_process_us, own_us - before_us);
+  };
+  raise(work_us_, process.openmp_work_us, work_ticks);
+  raise(teams_us_, process.openmp_teams_us, team_ticks);
+  process.openmp_threads = std::max(process.openmp_threads, Reading(segment.largest_team.load()));
+  if (segment.work_is_incomplete.get() != 0) process.openmp_work_us.reset();
+}
+
+void ThreadNotes::apply(Look& look, const Sighting& sighting, ProcessRecord* process, ThreadSet* threads,
+                        EndedByTid& ended) {
+  const auto& segment = sighting.handed.segment.as<ThreadSegment>();
+  if (process != nullptr) note_openmp(*process, sighting);
   if (segment.header.pid != sighting.handed.pid) return;  // In its namespace, threads have other ids.
   const auto living_row = [&](pid_t tid) { return threads != nullptr ? threads->find(tid) : nullptr; };
   std::int64_t lost = read_obituaries(segment);
@@ -114,8 +149,7 @@ void ThreadNotes::apply(Look& look, const Sighting& sighting, const ProcessRecor
       note_end(*row, thread, sighting);
     return true;
   });
-  for (const LiveThread& thread :
-       std::span(segment.live.data(), std::min<std::size_t>(segment.slots_used, segment.live.size()))) {
+  for (const LiveThread& thread : live_threads(segment)) {
     const pid_t tid = thread.tid.acquire();
     if (tid == 0) continue;
     if (ThreadRecord* const living = living_row(tid)) {

@@ -8,7 +8,7 @@
 #include <array>
 #include <span>
 
-#include "inside/loaded_object.hpp"
+#include "inside/dynamic_section.hpp"
 #include "inside/undisturbed.hpp"
 
 namespace jobcard {
@@ -22,17 +22,11 @@ constexpr std::array<std::uint64_t, 2> function_slots{R_AARCH64_JUMP_SLOT, R_AAR
 constexpr std::array<std::uint64_t, 0> function_slots{};
 #endif
 
-template <class Target>
-Target* at(std::uintptr_t address) {
-  return reinterpret_cast<Target*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 class Imports {
  public:
-  explicit Imports(const LoadedObject& object) : object_(object) {
+  explicit Imports(const LoadedObject& object) : object_(object), dynamic_(object) {
     const std::uintptr_t base = object.info.dlpi_addr;
     for (const auto& part : std::span(object.info.dlpi_phdr, object.info.dlpi_phnum)) {
-      if (part.p_type == PT_DYNAMIC) dynamic_ = at<const Elf64_Dyn>(base + part.p_vaddr);
       if (part.p_type != PT_GNU_RELRO) continue;
       read_only_begin_ = page_of(base + part.p_vaddr);
       read_only_end_ = page_of(base + part.p_vaddr + part.p_memsz);
@@ -40,8 +34,8 @@ class Imports {
   }
 
   void offer(Redirect redirect) const {
-    offer(table<Elf64_Rela>(DT_JMPREL), entry(DT_PLTRELSZ), redirect);
-    offer(table<Elf64_Rela>(DT_RELA), entry(DT_RELASZ), redirect);
+    offer(dynamic_.table<Elf64_Rela>(DT_JMPREL), dynamic_.entry(DT_PLTRELSZ), redirect);
+    offer(dynamic_.table<Elf64_Rela>(DT_RELA), dynamic_.entry(DT_RELASZ), redirect);
   }
 
  private:
@@ -49,23 +43,9 @@ class Imports {
     return address / page_bytes_ * page_bytes_;
   }
 
-  [[nodiscard]] std::uintptr_t entry(Elf64_Sxword tag) const {
-    for (const Elf64_Dyn* item = dynamic_; item != nullptr && item->d_tag != DT_NULL; ++item) {
-      if (item->d_tag == tag) return item->d_un.d_val;
-    }
-    return 0;
-  }
-
-  /// The loader has made these addresses absolute, except where it cannot write them.
-  template <class Row>
-  [[nodiscard]] const Row* table(Elf64_Sxword tag) const {
-    const std::uintptr_t address = entry(tag);
-    return at<const Row>(address < object_.begin ? address + object_.info.dlpi_addr : address);
-  }
-
   void offer(const Elf64_Rela* relocations, std::size_t bytes, Redirect redirect) const {
-    const auto* const symbols = table<Elf64_Sym>(DT_SYMTAB);
-    const auto* const names = table<char>(DT_STRTAB);
+    const auto* const symbols = dynamic_.table<Elf64_Sym>(DT_SYMTAB);
+    const auto* const names = dynamic_.table<char>(DT_STRTAB);
     for (const Elf64_Rela& relocation : std::span(relocations, bytes / sizeof *relocations)) {
       if (std::count(function_slots.begin(), function_slots.end(), ELF64_R_TYPE(relocation.r_info)) == 0)
         continue;
@@ -88,7 +68,7 @@ class Imports {
   }
 
   const LoadedObject& object_;
-  const Elf64_Dyn* dynamic_ = nullptr;
+  DynamicSection dynamic_;
   std::uintptr_t page_bytes_ = static_cast<std::uintptr_t>(::getpagesize());
   std::uintptr_t read_only_begin_ = 0;
   std::uintptr_t read_only_end_ = 0;

@@ -20,24 +20,31 @@ LoadedObject find(const void* address, int position) {
   struct Search {
     const void* address;
     int wanted;
-    int next;
     LoadedObject found;
-  } search{address, position, 0, {}};
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* state) {
-        auto& [at, wanted, next, found] = *static_cast<Search*>(state);
-        const int here = next++;
-        if (at == nullptr && here != wanted) return 0;
-        const LoadedObject object = describe(*info, here);
-        if (at != nullptr && !object.contains(at)) return 0;
-        found = object;
-        return 1;
-      },
-      &search);
+  } search{address, position, {}};
+  for_each_object(&search, [](const LoadedObject& object, void* state) {
+    auto& [at, wanted, found] = *static_cast<Search*>(state);
+    if (at != nullptr ? object.contains(at) : object.position == wanted) found = object;
+    return found.end == 0;
+  });
   return search.found;
 }
 
 }  // namespace
+
+void for_each_object(void* state, bool (*visit)(const LoadedObject& object, void* state)) {
+  struct Walk {
+    void* state;
+    bool (*visit)(const LoadedObject&, void*);
+    int position;
+  } walk{state, visit, 0};
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* opaque) {
+        Walk& own = *static_cast<Walk*>(opaque);
+        return own.visit(describe(*info, own.position++), own.state) ? 0 : 1;
+      },
+      &walk);
+}
 
 LoadedObject object_at(const void* address) { return find(address, -1); }
 LoadedObject object_number(int position) { return find(nullptr, position); }

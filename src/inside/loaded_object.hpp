@@ -21,5 +21,7 @@ struct LoadedObject {
 /// Unlike dladdr, these do not wait for a dlopen in another thread.
 LoadedObject object_at(const void* address);
 LoadedObject object_number(int position);
+/// While `visit` returns true. No object is unloaded meanwhile.
+void for_each_object(void* state, bool (*visit)(const LoadedObject& object, void* state));
 
 }  // namespace jobcard

@@ -170,6 +170,11 @@ struct Catalogue<ProcessRecord> {
       {22, "inferred_cpu", &R::inferred_cpu_us, microseconds, latest,
        "The part of its CPU time that is estimated, from its last sample to its end"},
       {23, "step", &R::step, text, "Its Slurm step, when a whole job is recorded"},
+      {24, "openmp_work", &R::openmp_work_us, microseconds, increase,
+       "Of all its threads, ended ones included"},
+      {25, "openmp_teams", &R::openmp_teams_us, microseconds, increase,
+       "The time of each parallel region, times its threads"},
+      {26, "openmp_threads", &R::openmp_threads, number, latest, "In its largest team"},
   });
 };
 

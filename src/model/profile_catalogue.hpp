@@ -27,6 +27,8 @@ struct Catalogue<RankRecord> {
       {9, "mpi", &R::mpi_us, microseconds, increase, "The part of that in MPI"},
       {10, "call", &R::call, text, "The MPI function that it is in, or died in"},
       {11, "in_call", &R::call_us, microseconds, latest, "For how long"},
+      {12, "launch", &R::launch, number, latest,
+       "Alike in the ranks of one launch, at least on one node; else 0"},
   });
 };
 

@@ -133,6 +133,9 @@ struct ProcessRecord {
   Reading storage_written_bytes;
   Reading inferred_cpu_us;
   std::string step;
+  Reading openmp_work_us;
+  Reading openmp_teams_us;
+  Reading openmp_threads;
 };
 
 struct ThreadRecord {
@@ -173,6 +176,7 @@ struct RankRecord {
   Reading mpi_us;
   std::string call;
   Reading call_us;
+  Reading launch;
 };
 
 // The next three are of a cohort: the processes of one step and node that ran at the same time.
@@ -245,6 +249,7 @@ struct TimelineRecord {
 
 /// Gaps of these sources say what a profile lacks, and stand on the card.
 inline constexpr std::string_view mpi_gap = "MPI calls";
+inline constexpr std::string_view mpi_threads_gap = "MPI time of whole ranks";
 inline constexpr std::string_view traffic_gap = "MPI traffic";
 inline constexpr std::string_view region_gap = "regions";
 

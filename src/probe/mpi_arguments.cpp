@@ -17,6 +17,7 @@ bool MpiQueries::find(void* scope) {
       [](const char* name, const void* within) { return ::dlsym(const_cast<void*>(within), name); }, scope);
   initialized = required("PMPI_Initialized");
   finalized = required("PMPI_Finalized");
+  query_thread = required("PMPI_Query_thread");
   comm_rank = required("PMPI_Comm_rank");
   comm_size = required("PMPI_Comm_size");
   comm_test_inter = required("PMPI_Comm_test_inter");

@@ -6,9 +6,9 @@
 
 namespace jobcard {
 
-/// MPI_Send, MPI_Send_c, mpi_send_, mpi_send_f08_ and mpi_send_f08ts_.
-enum class Spelling : std::uint8_t { c, c_large, fortran, f08, f08ts };
-inline constexpr std::size_t spellings = 5;
+/// MPI_Send, MPI_Send_c, mpi_send_, mpi_send_f08_, mpi_send_f08ts_ and mpi_win_allocate_cptr_.
+enum class Spelling : std::uint8_t { c, c_large, fortran, f08, f08ts, cptr };
+inline constexpr std::size_t spellings = 6;
 
 struct CallSite {
   MpiFunction function;
@@ -44,6 +44,7 @@ struct MpiQueries {
   MpiLibrary library;
   void* initialized;
   void* finalized;
+  void* query_thread;
   void* comm_rank;
   void* comm_size;
   void* comm_test_inter;
@@ -57,7 +58,7 @@ struct MpiQueries {
   std::array<void*, 4> from_fortran;  ///< By HandleKind. MPICH's handles need no conversion.
 };
 
-extern MpiQueries real_mpi;
+extern MpiQueries real_mpi;  // NOLINT(bugprone-dynamic-static-initializers)
 
 class MpiArguments {
  public:

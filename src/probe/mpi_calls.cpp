@@ -1,5 +1,10 @@
 #include "probe/mpi_calls.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "inside/dynamic_section.hpp"
+#include "inside/undisturbed.hpp"
 #include "probe/mpi_rank.hpp"
 #include "probe/mpi_traffic.hpp"
 #include "probe/payload.hpp"
@@ -34,6 +39,25 @@ std::int64_t now_for(const MpiCounter& counter) {
   if (rule == Rule::ends) notice_stop();
 }
 
+/// The stack may have been a user-level thread's, and be gone.
+[[gnu::noinline]] bool still_has_mark(const Word* frame, const Word* deeper) {
+  const Undisturbed caller;
+  const auto page_bytes = static_cast<std::uintptr_t>(::getpagesize());
+  const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(frame) / page_bytes * page_bytes;
+  unsigned char is_resident = 0;
+  return (page <= reinterpret_cast<std::uintptr_t>(deeper) ||
+          ::mincore(at<void>(page), 1, &is_resident) == 0) &&
+         *frame == live_frame_mark;
+}
+
+/// MPI calls itself, from Fortran above all. A call that was left by longjmp or an exception is either not
+/// further up the stack, or has had its place there used again.
+bool is_nested(const MpiLane& lane, const Word* words) {
+  const auto* const outer = static_cast<const Word*>(lane.frame);
+  return (lane.state.get() & MpiLane::inside) != 0 && words < outer &&
+         (lane.frame_is_fortran || still_has_mark(outer, words));
+}
+
 }  // namespace
 
 EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words) {
@@ -44,11 +68,7 @@ EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words) {
   if (!binding->accepted) return {binding->target, nullptr};
   if (rule == Rule::frees_group) forget_groups();
   MpiLane* const lane = own_lane != nullptr ? own_lane : take_lane();
-  // MPI calls itself, from Fortran above all. A call that was left by longjmp or an exception is not
-  // further up the stack.
-  if (lane == nullptr ||
-      ((lane->state.get() & MpiLane::inside) != 0 && static_cast<const void*>(words) < lane->frame))
-    return {binding->target, nullptr};
+  if (lane == nullptr || is_nested(*lane, words)) return {binding->target, nullptr};
 
   MpiCounter& counter = lane->counters[site.index()];
   if (!mpi_rank.is_running.load(std::memory_order_acquire) || rule == Rule::ends) follow_lifetime(rule);
@@ -57,7 +77,8 @@ EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words) {
   const std::int64_t calls = counter.calls.get();
   counter.calls.set(calls + 1);
   if (calls % calls_per_batch == 0) begin_batch(counter);
-  lane->frame = words;
+  lane->frame = words - 1;
+  lane->frame_is_fortran = site.is_fortran();
   lane->since.set(now_for(counter));
   lane->state.publish(static_cast<std::uint32_t>(site.index()) | MpiLane::inside |
                       (counter.is_sampled ? MpiLane::sampled : 0));

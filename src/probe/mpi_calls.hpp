@@ -11,7 +11,9 @@ struct EnteredCall {
   MpiCounter* counter;  ///< Null if the call is only passed on.
 };
 
-/// `words` are the call's arguments, on the stack of the function that intercepts it.
+inline constexpr Word live_frame_mark = 0x6a6f6263'61726421;
+
+/// `words` are the call's arguments, after `live_frame_mark` on the stack of the function that intercepts it.
 EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words);
 void leave_mpi(MpiCounter& counter);
 

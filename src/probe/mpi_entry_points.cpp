@@ -12,12 +12,14 @@ namespace {
 
 template <class... Words>
 [[gnu::always_inline]] inline int intercept(CallSite site, const void* caller, Words... arguments) {
-  const std::array<Word, sizeof...(Words)> words{arguments...};
-  const EnteredCall entered = enter_mpi(site, caller, words.data());
-  const int result = std::apply([&](auto... word) { return call(entered.target, word...); }, words);
+  const std::array<Word, 1 + sizeof...(Words)> frame{live_frame_mark, arguments...};
+  const Word* const words = frame.data() + 1;
+  const EnteredCall entered = enter_mpi(site, caller, words);
+  const int result =
+      std::apply([&](Word /*mark*/, auto... word) { return call(entered.target, word...); }, frame);
   if (entered.counter == nullptr) return result;
   const Payload& payload = payload_of(site.function);
-  if (payload.is_persistent || payload.rule == Payload::Rule::begins) note_outcome(site, words.data());
+  if (payload.is_persistent || payload.rule == Payload::Rule::begins) note_outcome(site, words);
   leave_mpi(*entered.counter);
   return result;
 }
@@ -52,6 +54,8 @@ template <class... Words>
 #define JOBCARD_HIDDEN(Name, name, count, kind, payload) JOBCARD_SPELLINGS(static, Name, name, count)
 JOBCARD_MPI_3_FUNCTIONS(JOBCARD_EXPORTED)
 JOBCARD_MPI_4_FUNCTIONS(JOBCARD_HIDDEN)
+JOBCARD_FORTRAN(JOBCARD_EXPORT, mpi_win_allocate_cptr_, Win_allocate, cptr, 6)
+JOBCARD_FORTRAN(JOBCARD_EXPORT, mpi_win_allocate_shared_cptr_, Win_allocate_shared, cptr, 6)
 
 bool is_exported(CallSite site) {
 #define JOBCARD_NAME(Name, ...) MpiFunction::Name,

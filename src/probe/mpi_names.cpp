@@ -6,8 +6,8 @@ namespace jobcard {
 namespace {
 
 using Ending = std::array<char, 8>;
-constexpr std::array<Ending, spellings> endings{Ending{""}, Ending{"_c"}, Ending{"_"}, Ending{"_f08_"},
-                                                Ending{"_f08ts_"}};
+constexpr std::array<Ending, spellings> endings{Ending{""},      Ending{"_c"},      Ending{"_"},
+                                                Ending{"_f08_"}, Ending{"_f08ts_"}, Ending{"_cptr_"}};
 
 }  // namespace
 

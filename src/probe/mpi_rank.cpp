@@ -3,12 +3,15 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "inside/hand_over.hpp"
 #include "inside/imports.hpp"
 #include "inside/undisturbed.hpp"
 #include "probe/mpi_calls.hpp"
 #include "probe/mpi_names.hpp"
 #include "probe/spin_lock.hpp"
+#include "segments/message.hpp"
 
 namespace jobcard {
 
@@ -85,10 +88,24 @@ void* take_unexported(const char* name, void* /*bound*/, const void* /*importer*
   return site && !is_exported(*site) ? hidden_entry_point(*site) : nullptr;
 }
 
-bool says_yes(void* query) {
+int answer_of(void* query) {
   int answer = 0;
   call(query, &answer);
-  return answer != 0;
+  return answer;
+}
+
+/// PMIx names each launch. Hydra does not, but starts a node's ranks from one process, which makes their
+/// sockets.
+std::uint32_t number_of_launch() {
+  if (const char* name = std::getenv("PMIX_NAMESPACE")) {
+    std::uint32_t hash = 0;
+    for (; *name != '\0'; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 16777619U;
+    return hash;
+  }
+  const char* const socket = std::getenv("PMI_FD");
+  const pid_t proxy =
+      socket != nullptr ? own_users_peer(static_cast<int>(std::strtol(socket, nullptr, 10))) : 0;
+  return proxy > 0 ? static_cast<std::uint32_t>(proxy) : 0;
 }
 
 }  // namespace
@@ -116,12 +133,15 @@ MpiLane* take_lane() {
 
 void notice_start() {
   MpiSegment* const segment = mpi_rank.segment;
-  if (segment == nullptr || start_was_noticed || !says_yes(real_mpi.initialized) ||
-      says_yes(real_mpi.finalized) || start_was_noticed.exchange(true))
+  if (segment == nullptr || start_was_noticed || answer_of(real_mpi.initialized) == 0 ||
+      answer_of(real_mpi.finalized) != 0 || start_was_noticed.exchange(true))
     return;
   const Undisturbed caller;
   segment->rank = MpiQueries::ask(real_mpi.comm_rank, real_mpi.library.world);
   segment->size = MpiQueries::ask(real_mpi.comm_size, real_mpi.library.world);
+  segment->launch = number_of_launch();
+  constexpr int thread_serialized = 2;  // In both families.
+  segment->threads_take_turns = answer_of(real_mpi.query_thread) <= thread_serialized ? 1 : 0;
   segment->hidden_functions = count_hidden_functions();
   redirect_mpi_imports(take_unexported);
   segment->started_ticks.publish(read_ticks(mpi_rank.ticks_are_ns));

@@ -13,10 +13,10 @@ struct MpiRank {
   std::atomic<bool> is_starting;
   bool ticks_are_ns;
 };
-extern MpiRank mpi_rank;
+extern MpiRank mpi_rank;  // NOLINT(bugprone-dynamic-static-initializers)
 
 /// Null until `take_lane`.
-extern constinit thread_local MpiLane* own_lane;
+extern constinit thread_local MpiLane* own_lane;  // NOLINT(bugprone-dynamic-static-initializers)
 
 /// The binding is accepted if it leads to the MPI that we count.
 const NextDefinition::Binding& bind_mpi(NextDefinition& next, CallSite site, const void* caller);

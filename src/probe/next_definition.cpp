@@ -6,8 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
-#include "inside/loaded_object.hpp"
+#include "inside/dynamic_section.hpp"
 #include "inside/undisturbed.hpp"
 
 extern "C" {
@@ -57,6 +58,29 @@ bool bind_below(const LoadedObject& object, const NextDefinition::Wanted& wanted
   return found;
 }
 
+/// dlsym waits while another thread is in dlopen, whose constructors may in turn be waiting for this one. So
+/// we do without it where there is no choice to make. Null if there is.
+void* find_only_definition(const NextDefinition::Wanted& wanted) {
+  if (wanted.accept != nullptr) return nullptr;
+  struct Search {
+    const char* name;
+    bool is_past_us;
+    void* found;
+    int choices;
+  } search{wanted.name, false, nullptr, 0};
+  for_each_object(&search, [](const LoadedObject& object, void* state) {
+    auto& [name, is_past_us, found, choices] = *static_cast<Search*>(state);
+    if (!std::exchange(is_past_us, is_past_us || object.contains(&objects_at_start))) return true;
+    const std::optional<void*> definition = DynamicSection(object).find_function(name);
+    if (definition == nullptr) return true;
+    found = definition.value_or(nullptr);
+    return ++choices == 1 && object.position >= objects_at_start;
+  });
+  if (search.choices == 1 && search.found != nullptr) return search.found;
+  if (wanted.library == nullptr) return nullptr;
+  return DynamicSection(object_at(wanted.library)).find_function(wanted.name).value_or(nullptr);
+}
+
 /// The loader looks among the public libraries first, but only among those that were there at the time.
 /// True if the answer holds for every caller and for good.
 bool resolve(const LoadedObject& caller, const NextDefinition::Wanted& wanted, Binding& binding) {
@@ -87,32 +111,42 @@ void pin_library(const void* address) { open_scope(object_at(address)); }
 
 const Binding& NextDefinition::bind(const void* caller, const Wanted& wanted) {
   const Undisturbed undisturbed;
+  Binding found{};
+  const LoadedObject object = object_at(caller);
+  found.target = find_only_definition(wanted);
+  bool is_for_good = object_at(found.target).position < objects_at_start;
+  if (found.target == nullptr) {
+    is_for_good = resolve(object, wanted, found);
+    ::dlerror();
+  }
+  std::uintptr_t caller_bytes = UINTPTR_MAX;
+  if (!is_for_good) {
+    found.first_caller = object.end != 0 ? object.begin : reinterpret_cast<std::uintptr_t>(caller);
+    caller_bytes = object.end != 0 ? object.end - object.begin : 1;
+  }
+  for (Binding* same = first_.load(); same != nullptr; same = same->next) {
+    if (same->first_caller != found.first_caller || same->target != found.target ||
+        same->accepted != found.accepted)
+      continue;
+    same->caller_bytes = caller_bytes;
+    return *same;
+  }
   // Never freed: another thread may be reading it.
   void* const room = std::calloc(1, sizeof(Binding));
   if (room == nullptr) std::abort();
-  Binding& binding = *new (room) Binding{};
-  const LoadedObject object = object_at(caller);
-  if (resolve(object, wanted, binding)) {
-    binding.caller_bytes = UINTPTR_MAX;
-  } else {
-    binding.first_caller = object.end != 0 ? object.begin : reinterpret_cast<std::uintptr_t>(caller);
-    binding.caller_bytes = object.end != 0 ? object.end - object.begin : 1;
-    binding.next_of_all = closable_bindings.load();
-    while (!closable_bindings.compare_exchange_weak(binding.next_of_all, &binding)) {
-    }
+  Binding& binding =
+      *new (room) Binding{found.first_caller, caller_bytes, found.target, found.accepted, nullptr, nullptr};
+  while (!is_for_good && !closable_bindings.compare_exchange_weak(binding.next_of_all, &binding)) {
   }
-  ::dlerror();
-  binding.next = first_.load();
-  while (binding.next != nullptr && binding.next->caller_bytes == 0) binding.next = binding.next->next;
-  first_.store(&binding);  // If this loses another thread's binding, that is made again.
+  while (!first_.compare_exchange_weak(binding.next, &binding)) {
+  }
   return binding;
 }
 
 /// Another library may take the addresses of one that is closed.
 JOBCARD_EXPORT int dlclose(void* handle) noexcept {
   const int result = next_in_libc(next_dlclose, "dlclose")(handle);
-  for (Binding* binding = closable_bindings.exchange(nullptr); binding != nullptr;
-       binding = binding->next_of_all)
+  for (Binding* binding = closable_bindings.load(); binding != nullptr; binding = binding->next_of_all)
     binding->caller_bytes = 0;
   return result;
 }

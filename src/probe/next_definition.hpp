@@ -29,10 +29,11 @@ class NextDefinition {
  public:
   struct Binding {
     std::uintptr_t first_caller;
-    std::atomic<std::uintptr_t> caller_bytes;  ///< 0 once any library has been closed.
+    std::atomic<std::uintptr_t>
+        caller_bytes;  ///< 0 once any library has been closed, until it is made again.
     void* target;
     bool accepted;
-    const Binding* next;
+    Binding* next;
     Binding* next_of_all;
   };
 
@@ -41,6 +42,8 @@ class NextDefinition {
     bool we_export_it = true;
     /// Judges the scope, a handle for dlsym, that the definition was found in.
     bool (*accept)(void* scope) = nullptr;
+    /// An address in the library that is known to serve this caller.
+    const void* library = nullptr;
   };
 
   /// Null if `bind` is needed.
@@ -56,7 +59,7 @@ class NextDefinition {
   const Binding& bind(const void* caller, const Wanted& wanted);
 
  private:
-  std::atomic<const Binding*> first_;
+  std::atomic<Binding*> first_;
 };
 
 }  // namespace jobcard

@@ -10,7 +10,6 @@
 #define JOBCARD_OLDEST(name)
 #endif
 
-JOBCARD_OLDEST(dladdr)
 JOBCARD_OLDEST(dlerror)
 JOBCARD_OLDEST(dlopen)
 JOBCARD_OLDEST(dlsym)

@@ -19,7 +19,8 @@ constexpr int initial_task_flag = 1;
 
 /// The word that the runtime keeps for us with each task. It starts as zero.
 struct Task {
-  std::uint64_t is_waiting;
+  std::uint32_t is_waiting;
+  std::int32_t led_threads;
 };
 
 using Function = void (*)();
@@ -31,10 +32,15 @@ struct Tool {
 
 constinit thread_local int regions_entered = 0;
 
-void on_implicit_task(int endpoint, void* /*region*/, Task* task, unsigned /*threads*/, unsigned /*index*/,
+void on_implicit_task(int endpoint, void* /*region*/, Task* task, unsigned threads, unsigned index,
                       int flags) {
   if ((flags & initial_task_flag) != 0) return;
-  if (endpoint == scope_begins) task->is_waiting = 0;
+  if (endpoint == scope_begins) {
+    *task = {0, index == 0 ? static_cast<std::int32_t>(threads) : 0};
+    if (task->led_threads > 0) change_team(task->led_threads, regions_entered > 0);
+  } else if (task != nullptr && task->led_threads > 0) {
+    change_team(-task->led_threads, regions_entered > 1);
+  }
   regions_entered = endpoint == scope_begins ? regions_entered + 1 : std::max(regions_entered - 1, 0);
   set_working(regions_entered > 0);
 }

@@ -8,6 +8,13 @@
 namespace jobcard {
 namespace {
 
+void* find_object = nullptr;
+
+[[gnu::constructor]] void look_for_find_object() {
+  find_object = ::dlsym(RTLD_NEXT, "_dl_find_object");
+  ::dlerror();
+}
+
 /// `prefixes` each end with a blank. Python's packages add a hash to the names of their copies.
 bool starts_with_any(const char* name, const char* prefixes) {
   for (const char* end = nullptr; (end = std::strchr(prefixes, ' ')) != nullptr; prefixes = end + 1) {
@@ -31,16 +38,25 @@ ThreadRole role_of_library(const char* path) {
   return ThreadRole::other;
 }
 
+/// Null if it cannot be had. Fork does not reset the lock on the list of libraries, and dladdr waits for a
+/// dlopen, so a child needs the function without locks that came with glibc 2.35.
+const char* library_at(const void* address, bool we_were_forked) {
+  if (!we_were_forked) return object_at(address).info.dlpi_name;
+  struct Found {
+    std::array<void*, 3> flags_and_range;
+    const link_map* library;
+    std::array<void*, 16> rest;
+  } found{};
+  const auto find = reinterpret_cast<int (*)(const void*, Found*)>(find_object);
+  return find != nullptr && find(address, &found) == 0 ? found.library->l_name : nullptr;
+}
+
 ThreadRole role_at(const void* address, bool we_were_forked) {
-  // The list of libraries has a lock that fork does not reset, so it is taken seldom, and never in a child.
   static std::array<std::atomic<std::uintptr_t>, 61> remembered;
   const auto key = reinterpret_cast<std::uintptr_t>(address);
   std::atomic<std::uintptr_t>& entry = remembered[key % remembered.size()];
   if (const std::uintptr_t known = entry; known / 4 == key) return static_cast<ThreadRole>(known % 4);
-  Dl_info found{};
-  if (we_were_forked) ::dladdr(address, &found);
-  const ThreadRole role =
-      role_of_library(we_were_forked ? found.dli_fname : object_at(address).info.dlpi_name);
+  const ThreadRole role = role_of_library(library_at(address, we_were_forked));
   entry = key * 4 + static_cast<std::uintptr_t>(role);
   return role;
 }

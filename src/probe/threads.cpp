@@ -31,6 +31,7 @@ Process process;
 
 constinit thread_local LiveThread* own_slot = nullptr;
 constinit thread_local bool slot_was_sought = false;
+constinit thread_local unsigned own_team_changes = 0;
 
 std::int64_t now_ticks() { return read_ticks(process.ticks_are_ns); }
 
@@ -70,8 +71,11 @@ void thread_ends(void* slot) {
   std::atomic_thread_fence(std::memory_order_release);
   obituary.thread = last;
   obituary.number.publish(before + 1);
+  const std::int64_t team_ticks = own_slot->team_ticks.get();
   free_slot(segment, *own_slot);
   own_slot = nullptr;
+  segment.work_ticks_of_ended += last.work_ticks;
+  segment.team_ticks_of_ended += team_ticks;
 }
 
 ThreadSegment* open_segment() {
@@ -106,6 +110,8 @@ LiveThread* take_slot(ThreadSegment& segment) {
 void occupy(LiveThread& slot) {
   slot.started_ticks.set(now_ticks());
   slot.work_ticks.set(0);
+  slot.team_ticks.set(0);
+  slot.team_members.set(0);
   slot.tid.publish(static_cast<std::int32_t>(::syscall(SYS_gettid)));
   ::pthread_setspecific(process.key, &slot);
   own_slot = &slot;
@@ -165,6 +171,25 @@ bool set_working(bool working) {
   slot.working_since_ticks.set(working ? now : 0);
   if (!working) slot.work_ticks.publish(slot.work_ticks.get() + now - since_ticks);
   return !working;
+}
+
+unsigned team_changes() { return own_team_changes; }
+
+void change_team(int size, bool is_nested) {
+  ++own_team_changes;
+  if (own_slot == nullptr && (size < 0 || slot_was_sought || !seek_slot())) return;
+  LiveThread& slot = *own_slot;
+  const std::int64_t now = now_ticks();
+  const std::int32_t members = slot.team_members.get();
+  // A reader must never find a stretch both open and in the total.
+  slot.team_members.set(0);
+  slot.team_ticks.publish(slot.team_ticks.get() + members * (now - slot.team_since_ticks.get()));
+  slot.team_since_ticks.set(now);
+  const int change = std::abs(size) - (is_nested ? 1 : 0);
+  slot.team_members.publish(std::max(size < 0 ? members - change : members + change, 0));
+  std::atomic<std::int32_t>& largest = process.segment.load()->largest_team;
+  for (std::int32_t known = largest; known < size && !largest.compare_exchange_weak(known, size);) {
+  }
 }
 
 void give_up_timing_work() {

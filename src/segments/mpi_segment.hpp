@@ -28,6 +28,7 @@ struct MpiLane {
   Shared<std::uint32_t> state;
   Shared<std::int64_t> since;  ///< The latest entry or return: ticks, or if `sampled` nanoseconds.
   const void* frame;           ///< Of the call that it is inside.
+  bool frame_is_fortran;
   std::atomic<bool> taken;
   std::array<MpiCounter, mpi_functions.size()> counters;
 };
@@ -42,8 +43,10 @@ struct MpiSegment {
   SegmentHeader header;
   std::int32_t rank;
   std::int32_t size;
+  std::uint32_t launch;
+  std::int32_t threads_take_turns;     ///< MPI allows only one at a time.
   std::int32_t hidden_functions;       ///< Those that another tool takes before we see them.
-  Shared<std::int64_t> started_ticks;  ///< When MPI_Init returned. It publishes the three above.
+  Shared<std::int64_t> started_ticks;  ///< When MPI_Init returned. It publishes those above.
   Shared<std::int64_t> stopped_ticks;  ///< When MPI_Finalize was called.
   std::atomic<std::uint32_t> lanes_used;
   std::atomic<std::int64_t> calls_without_lane;

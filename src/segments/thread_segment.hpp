@@ -16,6 +16,9 @@ struct alignas(64) LiveThread {
   Shared<std::int64_t> started_ticks;
   Shared<std::int64_t> work_ticks;  ///< In OpenMP's parallel regions, without its waits.
   Shared<std::int64_t> working_since_ticks;
+  Shared<std::int64_t> team_ticks;  ///< Of all members of the teams that it led, until `team_since_ticks`.
+  Shared<std::int64_t> team_since_ticks;
+  Shared<std::int32_t> team_members;
   Shared<std::int64_t> cpu_at_exit_ns;  ///< If it was alive when the process called `exit`.
   void* (*routine)(void*);
   void* argument;
@@ -49,6 +52,9 @@ struct ThreadSegment {
   std::atomic<std::int64_t> threads_started;
   std::atomic<std::int64_t> threads_ended;
   Shared<std::uint32_t> work_is_incomplete;
+  std::atomic<std::int64_t> work_ticks_of_ended;
+  std::atomic<std::int64_t> team_ticks_of_ended;
+  std::atomic<std::int32_t> largest_team;
   std::array<LiveThread, 1U << 14> live;
   std::array<Obituary, 1U << 11> ended;  ///< A ring.
 };

@@ -17,6 +17,10 @@ std::int64_t SegmentClock::length_ns(std::int64_t ticks) const {
       std::clamp(static_cast<double>(ticks) * (ticks_are_ns ? 1 : ns_per_tick), 0.0, longest_ns));
 }
 
+std::int64_t SegmentClock::length_us(double ticks) const {
+  return length_ns(static_cast<std::int64_t>(std::clamp(ticks / 1000, 0.0, 1e18)));
+}
+
 std::int64_t SegmentClock::monotonic_ns(std::int64_t ticks) const {
   return now.monotonic_ns - length_ns(ticks_at(now) - std::max<std::int64_t>(ticks, 0));
 }

@@ -27,6 +27,8 @@ struct SegmentClock {
     return ticks_are_ns ? moment.monotonic_ns : moment.counter_ticks;
   }
   [[nodiscard]] std::int64_t length_ns(std::int64_t ticks) const;
+  /// For sums over many threads, which may pass what nanoseconds can hold.
+  [[nodiscard]] std::int64_t length_us(double ticks) const;
   [[nodiscard]] std::int64_t monotonic_ns(std::int64_t ticks) const;
 };
 

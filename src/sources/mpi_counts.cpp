@@ -59,8 +59,14 @@ MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, 
   const std::int64_t stopped_ticks = segment.stopped_ticks.get();
   counts.stopped_ns =
       std::max(stopped_ticks != 0 ? clock.monotonic_ns(stopped_ticks) : until_ns, counts.started_ns);
-  for (const MpiLane& lane : lanes)
-    counts.mpi_ns = std::max(counts.mpi_ns, add_lane(lane, clock, until_ns, counts));
+  std::int64_t all_lanes_ns = 0;
+  for (const MpiLane& lane : lanes) {
+    const std::int64_t lane_ns = add_lane(lane, clock, until_ns, counts);
+    all_lanes_ns += within_reason(lane_ns);
+    counts.mpi_ns = std::max(counts.mpi_ns, lane_ns);
+  }
+  if (segment.threads_take_turns != 0) counts.mpi_ns = std::max(counts.mpi_ns, all_lanes_ns);
+  counts.threads_may_overlap = all_lanes_ns > counts.mpi_ns;
   // Sampled time may come out a little long.
   counts.mpi_ns = std::min(counts.mpi_ns, counts.stopped_ns - counts.started_ns);
   return counts;

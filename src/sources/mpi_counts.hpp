@@ -20,9 +20,10 @@ using CountsByFunction = std::array<FunctionCounts, mpi_functions.size()>;
 
 /// A rank's segment at one moment. A call that it is inside counts up to then.
 struct MpiCounts {
-  std::int64_t started_ns = 0;  ///< On the monotonic clock.
-  std::int64_t stopped_ns = 0;  ///< MPI_Finalize, or else that moment.
-  std::int64_t mpi_ns = 0;      ///< Of the thread that was longest in MPI, without MPI_Init and MPI_Finalize.
+  std::int64_t started_ns = 0;               ///< On the monotonic clock.
+  std::int64_t stopped_ns = 0;               ///< MPI_Finalize, or else that moment.
+  std::int64_t mpi_ns = 0;                   ///< Without MPI_Init and MPI_Finalize.
+  bool threads_may_overlap = false;          ///< Then that is the time of the one that was longest in MPI.
   std::optional<std::size_t> open_function;  ///< Of the call that has been open longest.
   std::int64_t open_ns = 0;
   CountsByFunction functions{};

@@ -168,18 +168,17 @@ std::string inside_lines(const JobSummary& summary, const Sparklines& lines, Tex
                            sparkline(lines.mpi_percent, 100, style));
   }
   if (!mpi.unknown_because.empty()) text += wrapped(label("MPI"), "not observed: " + mpi.unknown_because);
-  if (const OpenMpSummary& openmp = summary.openmp; openmp.load_balance) {
-    text +=
-        wrapped(label("OpenMP"), format_duration(openmp.work_s) + " of work; load balance " +
-                                     format_share(openmp.load_balance) + " among " +
-                                     format_quantity(as_figure(openmp.most_threads), "thread", "threads"));
+  if (const OpenMpSummary& openmp = summary.openmp; openmp.work_percent) {
+    text += label("OpenMP") + meter(openmp.work_percent, style) + "work in parallel regions of " +
+            (summary.openmp.most_threads > Reading(2) ? "up to " : "") +
+            format_quantity(as_figure(openmp.most_threads), "thread", "threads") + "\n";
   }
   const auto longest = std::max_element(
       summary.regions.begin(), summary.regions.end(),
       [](const auto& left, const auto& right) { return left.own_percent < right.own_percent; });
   if (longest == summary.regions.end()) return text;
   return text + wrapped(label("Regions"),
-                        fmt::format("{}; {} of their time is in {}", summary.regions.size(),
+                        fmt::format("{}; {} of their time is in '{}'", summary.regions.size(),
                                     format_percent(longest->own_percent), printable(longest->name, 32)));
 }
 

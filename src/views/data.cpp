@@ -233,7 +233,8 @@ void put_sections(TreeWriter& out, const JobSummary& summary) {
   out.object("mpi", [&] { put_mpi(out, summary.mpi); });
   out.object("openmp", [&] {
     out.put("work_s", summary.openmp.work_s);
-    out.put("load_balance", summary.openmp.load_balance);
+    out.put("teams_s", summary.openmp.teams_s);
+    out.put("work_percent", summary.openmp.work_percent);
     out.put("threads", summary.openmp.most_threads);
   });
   out.object("suggested", [&] { put_unknowns(out, {"cpus", "gpus", "memory_bytes", "time_s"}); });

@@ -58,6 +58,9 @@ std::string rank_table(const MpiSummary& mpi, TextStyle style) {
   }
   const std::size_t others = mpi.ranks.size() - ranks.size();
   return section("Ranks", others > 0 ? " (those least and most in MPI)" : "", style) + table.text() +
+         (mpi.launches > 1
+              ? fmt::format("  Each row adds up the ranks of that number in {} launches.\n", mpi.launches)
+              : "") +
          (others > 0 ? left_out(others, "ranks") : "");
 }
 

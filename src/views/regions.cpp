@@ -39,7 +39,7 @@ std::string regions_text(const JobSummary& summary, TextStyle style) {
     ++shown;
   }
   const std::size_t others = regions.size() - shown;
-  return section("Regions", " (inclusive time per process; SELF: the share without children)", style) +
+  return section("Regions", " (inclusive time per process, threads added; SELF: without children)", style) +
          table.text() +
          (others > 0 ? "  " + std::to_string(others) + " shorter regions are in --format json.\n" : "");
 }

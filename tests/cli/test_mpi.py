@@ -101,7 +101,14 @@ def test_threads_at_once_and_more_in_turn_than_have_room(user, mpi):
     report = user.record(*MPIRUNS[mpi], 1, f"use_{mpi}", "threads", 150)
     assert functions(report)["Sendrecv"] == (300_000, 1_200_000)
     assert traffic(report) == {(0, 0): (300_000, 1_200_000)}
-    assert 0 < report["mpi"]["percent"] <= 100
+    assert 0 < report["mpi"]["percent"] <= 100 and "several threads of a rank" in report["card"]
+
+
+@both_mpis
+def test_threads_that_take_turns_add_up(user, mpi):
+    report = user.record(*MPIRUNS[mpi], 2, f"use_{mpi}", "turns", 300)
+    waited_s = sum(float(line.split()[1]) for line in report["out"].splitlines() if line.startswith("1"))
+    assert report["mpi"]["ranks"][1]["mpi_s"] == approx(waited_s, abs=0.2) and "several threads" not in report["card"]
 
 
 @both_mpis
@@ -159,6 +166,30 @@ def test_launches_of_several_sizes_are_balanced_apart(user):
     report = user.record("sh", "-c", script)
     assert functions(report)["Barrier"][0] == 2 * 43
     assert report["mpi"]["load_balance"] == approx(2 / 3, abs=0.08)
+
+
+@both_mpis
+def test_launches_at_the_same_time_are_balanced_apart(user, mpi):
+    # Both ranks of a launch sleep equally long, so only a wrong pairing shows an imbalance.
+    launch = " ".join(MPIRUNS[mpi])
+    script = f"for ms in 500 1000 2000 4000; do mkdir $ms; TMPDIR=$PWD/$ms {launch} 2 use_{mpi} sleep $ms & done; wait"
+    report = user.record("--mpi", "sh", "-c", script)
+    assert report["mpi"]["load_balance"] > 0.95 and "in 4 launches" in report["card"]
+
+
+@both_mpis
+def test_fortran_windows_with_c_pointers(user, mpi):
+    source = user.write("window.f90", """use mpi
+        use iso_c_binding
+        type(c_ptr) :: base
+        integer :: window, error
+        call MPI_Init(error)
+        call MPI_Win_allocate_shared(8_MPI_ADDRESS_KIND, 1, MPI_INFO_NULL, MPI_COMM_WORLD, base, window, error)
+        call MPI_Win_free(window, error)
+        call MPI_Finalize(error)
+        end""")
+    program = user.compile(f"mpif90.{mpi}", source)
+    assert functions(user.record(*MPIRUNS[mpi], 2, program))["Win_allocate_shared"][0] == 2
 
 
 def test_a_mark_has_its_own_share(user):

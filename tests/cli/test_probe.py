@@ -24,14 +24,25 @@ def use_openmp(request, user):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("mode", ["region", "loop", "tasks"])
+@pytest.mark.parametrize("mode", ["region", "loop", "tasks", "single", "turns"])
 def test_openmp_work_shows_an_imbalance_that_spinning_hides(user, use_openmp, mode):
     report = user.record("--threads", *use_openmp, mode, env={"OMP_WAIT_POLICY": "active"})
     worked_s = [float(word) for word in report["out"].split()]
     assert [thread["role"] for thread in report["threads"]] == ["Main", "OpenMP"]
     assert [thread["openmp_work_s"] for thread in report["threads"]] == approx(worked_s, abs=0.015)
-    assert report["openmp"]["load_balance"] == approx(sum(worked_s) / 2 / max(worked_s), abs=0.04)
-    assert re.search(r"OpenMP .* load balance 0\.5\d among 2 threads", report["card"]) and "WORK" in report["card"]
+    assert report["openmp"]["work_s"] == approx(sum(worked_s), abs=0.03)
+    expected_percent = 55 if mode == "turns" else 50 * sum(worked_s) / max(worked_s)
+    assert report["openmp"]["work_percent"] == approx(expected_percent, abs=4)
+    assert re.search(r"OpenMP .* \d\d%  work in parallel regions of 2 threads", report["card"])
+    assert "WORK" in report["card"]
+
+
+@pytest.mark.alone
+def test_teams_that_change_size_and_nest(user, use_openmp):
+    settings = {"OMP_MAX_ACTIVE_LEVELS": "2", "OMP_WAIT_POLICY": "passive"}
+    figures = user.record(*use_openmp, "teams", env=settings)["openmp"]
+    assert figures["work_s"] == approx(0.02 * (5 * 4 + 5 * 2 + 10 * 4), rel=0.1)
+    assert figures["threads"] == 4 and figures["work_percent"] > 90
 
 
 def test_openmp_computes_the_same(user):
@@ -39,18 +50,33 @@ def test_openmp_computes_the_same(user):
         assert user.record(program, "results")["openmp"]["threads"] == 2
 
 
-def test_each_module_keeps_its_own_copy_of_the_runtime(user):
+@pytest.mark.parametrize("flags", [[], ["-DAT_LOAD"]], ids=["called", "in a constructor"])
+def test_each_module_keeps_its_own_copy_of_the_runtime(user, flags):
     runtime = subprocess.check_output(["gcc", "-print-file-name=libgomp.so.1"], text=True).strip()
     for name in "a", "b":
         with open(runtime, "rb") as library:
             user.write(f"libgomp-{name}.so", library.read().replace(b"libgomp.so.1\0", b"libgomp-%c.so\0" % ord(name)))
-        user.compile("gcc", "use_openmp.c", "-c", "-O2", "-fPIC", "-fopenmp", name="module.o")
+        user.compile("gcc", "use_openmp.c", "-c", "-O2", "-fPIC", "-fopenmp", *flags, name="module.o")
         subprocess.run(["gcc", "-shared", "module.o", "-L.", f"-lgomp-{name}", f"-Wl,-rpath,{user.home}",
                         "-o", f"{name}.so"], cwd=user.home, check=True)
     code = "from ctypes import *\nprint([CDLL(f'./{name}.so').count_threads() for name in 'abab'])"
-    report = user.record("python3", "-c", code)
+    report = user.record("timeout", 30, "python3", "-c", code)
     assert report["out"] == "[3, 3, 3, 3]\n"
-    assert [thread["role"] for thread in report["threads"]] == ["Main", "OpenMP", "OpenMP"]
+    assert [thread["role"] for thread in report["threads"] if thread["name"] == "python3"] \
+        == ["Main", "OpenMP", "OpenMP"]
+
+
+def test_a_forked_child_loads_a_library_whose_constructor_waits_for_threads(user):
+    user.compile("gcc", "use_threads.c", "-D_GNU_SOURCE", "-DAT_LOAD", "-shared", "-fPIC", name="libcuda.so.1")
+    code = "import ctypes, os, time\nos.wait() if os.fork() else (ctypes.CDLL('./libcuda.so.1'), time.sleep(1.2))"
+    report = user.record("timeout", 30, "python3", "-c", code)
+    assert [thread["role"] for thread in report["threads"]].count("GPU") == 2
+
+
+def test_closing_libraries_between_regions_leaks_nothing(user):
+    user.compile("gcc", "use_openmp.c", "-shared", "-fPIC", "-fopenmp", name="module.so")
+    program = user.compile("gcc", "use_threads.c", "-D_GNU_SOURCE", "-fsanitize=address")
+    assert user.record(program, "modules", 5)["openmp"]["threads"] == 2
 
 
 def test_threads_of_mpi_and_of_a_gpu_runtime(user):

@@ -21,8 +21,6 @@ foreach(mpi openmpi mpich)
   add_executable(use_${mpi} use_mpi.c)
   target_link_libraries(use_${mpi} PRIVATE PkgConfig::${mpi})
 endforeach()
-# GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no room.
-target_compile_options(use_mpich PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::openmpi)
 

@@ -7,6 +7,8 @@
  *   threads      four threads, NUMBER times in turn, exchange 500 messages each
  *   groups       messages on communicators that are freed, between groups and to nobody
  *   rude         forks, runs a shell, and makes calls that fail
+ *   turns        three threads in turn wait NUMBER ms each for rank 0
+ *   sleep        every rank sleeps for NUMBER ms
  *   newer        MPI 4's calls, where they exist */
 #include <mpi.h>
 #include <pthread.h>
@@ -16,6 +18,11 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifndef __clang__
+/* GCC takes MPICH's MPI_STATUSES_IGNORE for an array of no room. */
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 
 #define WORLD MPI_COMM_WORLD
 
@@ -173,6 +180,28 @@ static jmp_buf way_out;
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature.
 static void jump_out(MPI_Comm* comm, int* code, ...) { longjmp(way_out, comm != NULL && code != NULL); }
 
+__attribute__((noinline)) static void meet_further_down(int times) {
+  volatile int used[256] = {0};
+  while (used[times]++ < times) MPI_Barrier(WORLD);
+}
+
+static pthread_barrier_t all_have_waited;
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static void* take_turn(void* late_ms) {
+  pthread_mutex_lock(&turn);
+  wait_for_late_rank(*(int*)late_ms, 0);
+  pthread_mutex_unlock(&turn);
+  pthread_barrier_wait(&all_have_waited);
+  return NULL;
+}
+
+static void wait_in_turns(int late_ms) {
+  pthread_t threads[3];
+  pthread_barrier_init(&all_have_waited, NULL, 3);
+  for (int i = 0; i < 3; ++i) pthread_create(&threads[i], NULL, take_turn, &late_ms);
+  for (int i = 0; i < 3; ++i) pthread_join(threads[i], NULL);
+}
+
 static void be_rude(void) {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(WORLD, &comm);
@@ -183,12 +212,12 @@ static void be_rude(void) {
   MPI_Comm_create_errhandler(jump_out, &handler);
   MPI_Comm_set_errhandler(comm, handler);
   if (setjmp(way_out) == 0) MPI_Send(&rank, 1, MPI_INT, size + 5, 0, comm);
+  meet_further_down(6);
   const pid_t child = fork();
   if (child == 0) _exit(7);
   int status = 0;
   waitpid(child, &status, 0);
   const int of_shell = system("exit 3");  // NOLINT(cert-env33-c)
-  for (int i = 0; i < 6; ++i) MPI_Barrier(WORLD);
   printf("%d %d %d %d\n", bad_type, bad_rank, WEXITSTATUS(status), WEXITSTATUS(of_shell));
 }
 
@@ -217,6 +246,8 @@ int main(int argc, char** argv) {
   int level = 0;
   if (strcmp(mode, "threads") == 0) {
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+  } else if (strcmp(mode, "turns") == 0) {
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
   } else {
     MPI_Init(NULL, NULL);
   }
@@ -232,6 +263,8 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "threads") == 0) exchange_in_threads(number);
   if (strcmp(mode, "groups") == 0) groups();
   if (strcmp(mode, "rude") == 0) be_rude();
+  if (strcmp(mode, "turns") == 0) wait_in_turns(number);
+  if (strcmp(mode, "sleep") == 0) usleep((useconds_t)number * 1000);
   if (strcmp(mode, "newer") == 0) newer();
   return MPI_Finalize();
 }

@@ -2,6 +2,9 @@
  *   region   with no barrier but the region's own
  *   loop     in loops within one region
  *   tasks    as tasks, which run at a barrier
+ *   single   in one thread, whose result the other waits for
+ *   turns    in two regions, in which they take turns
+ *   teams    evenly, in teams that shrink, grow and nest
  *   results  checks what the other constructs compute, and exits with 1 if any is wrong */
 #include <stdio.h>
 #include <string.h>
@@ -57,17 +60,43 @@ static int results_are_right(void) {
     tasks += 5;
 #pragma omp single
 #pragma omp taskloop reduction(+ : task_loop)
-    for (int i = 0; i < 100; ++i) task_loop += i;
+    for (unsigned long i = 0; i < 100; ++i) task_loop += (long)i;
   }
   return loop == 4950 && task_loop == 4950 && tasks == 10 && sections[0] + sections[1] == 3 &&
          count_threads() == 3;
 }
 
+#ifdef AT_LOAD
+__attribute__((constructor)) static void run_while_the_loader_waits(void) { results_are_right(); }
+#endif
+
+static void sleep_in_teams(void) {
+  const struct timespec pause = {0, 20000000};
+  for (int round = 0; round < 10; ++round) {
+#pragma omp parallel num_threads(4 - 2 * (round % 2))
+    nanosleep(&pause, NULL);
+#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(2)
+    nanosleep(&pause, NULL);
+  }
+}
+
 int main(int argc, char** argv) {
   const char* const mode = argc > 1 ? argv[1] : "";
   if (strcmp(mode, "results") == 0) return !results_are_right();
+  if (strcmp(mode, "teams") == 0) sleep_in_teams();
+  for (int turn = 0; strcmp(mode, "turns") == 0 && turn < 2; ++turn) {
+#pragma omp parallel num_threads(2)
+    work(omp_get_thread_num() == turn);
+  }
 #pragma omp parallel num_threads(2)
   {
+    if (strcmp(mode, "single") == 0) {
+      int result = 0;
+      if (omp_get_thread_num() == 1) work(1);
+#pragma omp single copyprivate(result)
+      work(result);
+    }
     if (strcmp(mode, "region") == 0) work(omp_get_thread_num());
     for (int round = 0; strcmp(mode, "loop") == 0 && round < 2; ++round) {
 #pragma omp for schedule(static)

@@ -3,7 +3,9 @@
  *   forks     COUNT times fork, vfork and system(), while another thread starts threads
  *   children  COUNT children in turn, which each start a thread
  *   closed    closes every descriptor and wipes its environment, then starts COUNT threads
- *   chain     starts a thread, then becomes itself with one less */
+ *   chain     starts a thread, then becomes itself with one less
+ *   modules   COUNT times calls ./module.so, and opens and closes another library */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -71,6 +73,23 @@ static void close_and_wipe(void) {
   for (int descriptor = 0; descriptor < 1024; ++descriptor) close(descriptor);
 }
 
+#ifdef AT_LOAD
+static void* start_another(void* argument) {
+  run(spin, NULL);
+  return argument;
+}
+__attribute__((constructor)) static void run_while_the_loader_waits(void) { run(start_another, NULL); }
+#endif
+
+static void call_module(long count) {
+  int (*count_threads)(void) = NULL;
+  *(void**)&count_threads = dlsym(dlopen("./module.so", RTLD_NOW), "count_threads");
+  for (long i = 0; i < count; ++i) {
+    if (count_threads() != 3) abort();
+    dlclose(dlopen("libz.so.1", RTLD_NOW));
+  }
+}
+
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
   const char* const mode = argv[1];
@@ -80,14 +99,14 @@ int main(int argc, char** argv) {
   for (long i = 0; (closes || strcmp(mode, "short") == 0) && i < count; ++i)
     run(spin, i % 3 == 0 ? argv : NULL);
   if (closes) return dup(0) != -1 || dup(1) != -1 || dup(2) != -1 || dup(3) != -1;
+  if (strcmp(mode, "modules") == 0) call_module(count);
   if (strcmp(mode, "forks") == 0) fork_beside_threads(count);
   for (long i = 0; strcmp(mode, "children") == 0 && i < count; ++i) fork_one_that_starts_a_thread();
   if (strcmp(mode, "chain") == 0 && count > 0) {
     char less[24];
     run(rest, NULL);
-    (void)snprintf(
-        less, sizeof less, "%ld",
-        count - 1);  // NOLINT(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
+    (void)snprintf(less, sizeof less, "%ld", count - 1);
     execl("/proc/self/exe", argv[0], mode, less, NULL);
     return 1;
   }
