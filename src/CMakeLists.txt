@@ -14,7 +14,7 @@ find_library(zstd_library NAMES libzstd.a zstd REQUIRED)
 
 # One library per folder, linked only to those that it may include.
 function(add_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(jobcard_${name} STATIC ${sources})
   target_include_directories(jobcard_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -35,7 +35,7 @@ add_layer(views analysis)
 add_layer(inquiry analysis allocation)
 add_layer(cli views wrapper inquiry)
 
-target_link_libraries(jobcard_sources PRIVATE PkgConfig::hwloc)
+target_link_libraries(jobcard_sources PRIVATE PkgConfig::hwloc ${CMAKE_DL_LIBS})
 target_link_libraries(jobcard_collector PRIVATE jobcard_segments)
 target_include_directories(jobcard_recording SYSTEM PRIVATE ${xxhash_include} ${zstd_include})
 target_link_libraries(jobcard_recording PRIVATE ${xxhash_library} ${zstd_library} Threads::Threads)

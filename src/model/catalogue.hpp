@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "model/hardware_catalogue.hpp"
 #include "model/metric.hpp"
 #include "model/profile_catalogue.hpp"
 #include "model/records.hpp"
@@ -229,6 +230,8 @@ struct Catalogue<TimelineRecord> {
       {4, "mpi", &R::mpi_us, microseconds, increase, "Time in MPI by then, summed over the ranks"},
       {5, "rank", &R::rank_us, microseconds, increase,
        "Time between MPI_Init and MPI_Finalize by then, summed over the ranks"},
+      {6, "gpu_busy", &R::gpu_busy_us, microseconds, increase, "As the meter of that name"},
+      {7, "gpu_span", &R::gpu_span_us, microseconds, increase, "Likewise"},
   });
 };
 

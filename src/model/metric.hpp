@@ -22,10 +22,25 @@ enum class Scope : std::uint8_t {
   rank,
   function,
   traffic,
-  region
+  region,
+  gpu,
+  meter
 };
 
-enum class Unit : std::uint8_t { number, bytes, microseconds, thousandths, text, cpu_list };
+enum class Unit : std::uint8_t {
+  number,
+  bytes,
+  microseconds,
+  thousandths,
+  text,
+  cpu_list,
+  millipercent,
+  milliwatts,
+  millijoules,
+  millidegrees,
+  kilohertz,
+  millivolts
+};
 
 /// How the samples of a stretch of time become one row.
 enum class Reduce : std::uint8_t {

@@ -245,6 +245,8 @@ struct TimelineRecord {
   Reading memory_peak_bytes;
   Reading mpi_us{};
   Reading rank_us{};
+  Reading gpu_busy_us{};
+  Reading gpu_span_us{};
 };
 
 /// Gaps of these sources say what a profile lacks, and stand on the card.
@@ -252,6 +254,7 @@ inline constexpr std::string_view mpi_gap = "MPI calls";
 inline constexpr std::string_view mpi_threads_gap = "MPI time of whole ranks";
 inline constexpr std::string_view traffic_gap = "MPI traffic";
 inline constexpr std::string_view region_gap = "regions";
+inline constexpr std::string_view gpu_gap = "GPUs";
 
 /// Why a source gave no figures.
 struct GapRecord {

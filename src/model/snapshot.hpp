@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "model/hardware_records.hpp"
 #include "model/records.hpp"
 
 namespace jobcard {
@@ -12,6 +13,15 @@ struct Spread {
   Record minimum;
   Record mean;
   Record maximum;
+};
+
+/// Rows of one scope. Where a row stands for several samples and the scope has levels,
+/// `values` holds their means and the other two a row with the same keys.
+template <class Record>
+struct Rows {
+  std::vector<Record> values;
+  std::vector<Record> minima;
+  std::vector<Record> maxima;
 };
 
 /// Everything that a card needs to know about one node, from the start of the run to one moment.
@@ -31,6 +41,9 @@ struct Snapshot {
   std::vector<FunctionRecord> functions;
   std::vector<TrafficRecord> traffic;
   std::vector<RegionRecord> regions;
+  /// Of the whole recording, and of its parts.
+  Rows<GpuRecord> gpus;
+  std::vector<MeterRecord> meters;
 
   /// Calls `visit` with a pointer to each member that comes from inside the job's processes.
   static void for_each_profile(const auto& visit) {

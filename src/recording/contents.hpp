@@ -10,15 +10,6 @@
 
 namespace jobcard {
 
-/// Rows of one scope over time. Where a row stands for several samples and the scope has levels,
-/// `values` holds their means and the other two a row with the same keys.
-template <class Record>
-struct Rows {
-  std::vector<Record> values;
-  std::vector<Record> minima;
-  std::vector<Record> maxima;
-};
-
 struct Series {
   Rows<JobRecord> job;
   Rows<NodeRecord> node;
@@ -26,6 +17,8 @@ struct Series {
   Rows<ProcessRecord> processes;
   Rows<ThreadRecord> threads;
   Rows<RankRecord> ranks;
+  Rows<GpuRecord> gpus;
+  Rows<MeterRecord> meters;
 };
 
 /// The payload of a summary frame. A totals frame is the same with only `job`, and a retired frame

@@ -37,7 +37,7 @@ void put_record(TreeWriter& out, const Record& record, const std::string& node) 
       case Unit::microseconds:
         out.put(*key, as_seconds(record.*metric.number));
         break;
-      case Unit::thousandths:
+      default:
         out.put(*key, units(record.*metric.number));
         break;
       case Unit::text:

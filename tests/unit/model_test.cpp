@@ -45,7 +45,8 @@ TEST(Printable, ReplacesControlsAndCuts) {
 
 template <class Record>
 void describe(std::ostream& page) {
-  constexpr std::array units{"", "bytes", "µs", "thousandths", "text", "CPU list"};
+  constexpr std::array units{"",       "bytes", "µs", "thousandths", "text", "CPU list",
+                             "0.001%", "mW",    "mJ", "0.001 °C",    "kHz",  "mV"};
   constexpr std::array reductions{"key", "latest", "counter", "level"};
   page << "\n## " << Catalogue<Record>::name << " (scope " << static_cast<int>(Catalogue<Record>::scope)
        << ")\n\n"
@@ -74,6 +75,8 @@ TEST(Catalogue, IsWhatTheReferencePageSays) {
   describe<FunctionRecord>(tables);
   describe<TrafficRecord>(tables);
   describe<RegionRecord>(tables);
+  describe<GpuRecord>(tables);
+  describe<MeterRecord>(tables);
   const auto page = SystemRoot(SOURCE_FOLDER).read("/docs/metrics.md");
   EXPECT_TRUE(page && page->ends_with(tables.str())) << "docs/metrics.md should end in:\n" << tables.str();
 }
