@@ -29,3 +29,12 @@ add_library(bench_programs OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/m
                                                    ${PROJECT_SOURCE_DIR}/bench/thread_cost.c)
 target_compile_options(bench_programs PRIVATE -fopenmp)
 target_link_libraries(bench_programs PRIVATE PkgConfig::openmpi)
+
+# Stand-ins for the GPU vendors' libraries, under the names by which jobcard loads them.
+function(add_gpu_stand_in name file_name)
+  add_library(${name} MODULE ${name}.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${file_name} SUFFIX .so.1)
+endfunction()
+add_gpu_stand_in(stand_in_nvml nvidia-ml)
+add_gpu_stand_in(stand_in_sysman ze_loader)
