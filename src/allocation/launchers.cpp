@@ -47,8 +47,9 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spar
   std::vector<std::string> words{
       "srun", "--job-name=" + std::string(own_step_name), "--nodes=" + nodes, "--ntasks=" + nodes,
       "--ntasks-per-node=1",
-      // Without these our step would hold CPUs, memory or GPUs against the application's.
-      "--overlap", "--mem=0", "--gres=none", "--mpi=none",
+      // Without these our step would hold CPUs, memory or GPUs against the application's. It does share the
+      // job's GPUs, or Slurm's device cgroup would hide them from us.
+      "--overlap", "--mem=0", "--mpi=none",
       // It sees all the job's CPUs, and is bound to none.
       "--whole", "--cpu-bind=none",
       // One node's failure ends nobody else's recording.

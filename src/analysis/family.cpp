@@ -63,7 +63,13 @@ void FamilySum::add(const JobSummary& member) {
 
   add_known(summary_.cpu.used_s, member.cpu.used_s);
   add_known(summary_.cpu.unused_core_hours, member.cpu.unused_core_hours);
-  add_known(summary_.energy_joules, member.energy_joules);
+  if (member.energy.joules) {
+    const Figure before_joules = summary_.energy.joules;
+    const bool was_estimate = summary_.energy.is_estimate;
+    summary_.energy = member.energy;
+    add_known(summary_.energy.joules, before_joules);
+    summary_.energy.is_estimate = summary_.energy.is_estimate || was_estimate;
+  }
   if (member.cpu.used_s) summary_.cpu.source = member.cpu.source;
   if (member.efficiency.cpu_percent) {
     add_known(judged_cpu_s_, member.cpu.used_s);

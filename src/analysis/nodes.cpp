@@ -167,6 +167,7 @@ Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
   if (files.size() == 1) return std::move(last);
 
   const JobRecord totals = merge_totals(files);
+  merge_hardware(last, files);
   TimelineSum timeline(narrowed ? 0 : length_us);
   std::vector<TimelineRecord> of_whole_job;
   for (Snapshot& file : files) {
@@ -204,6 +205,7 @@ std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
   for (Recording& recording : recordings) {
     Snapshot& file = recording.snapshot;
     if (selection && !narrow(file, *selection)) continue;
+    if (!selection) select_hardware(file, {});
     renumber(file, file_number++);
     files_by_node[{file.run.node.size(), file.run.node}].push_back(std::move(file));
   }

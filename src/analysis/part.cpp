@@ -84,8 +84,10 @@ void drop_rows_outside(Snapshot& snapshot, const Selection& selection, const Par
 
 bool narrow(Snapshot& snapshot, const Selection& selection) {
   RunRecord& run = snapshot.run;
-  if (selection.kind == PartKind::step && !run.joined_us)
+  if (selection.kind == PartKind::step && !run.joined_us) {
+    select_hardware(snapshot, {});
     return (run.step.empty() ? "batch" : run.step) == selection.name;
+  }
   PartSum sum;
   std::erase_if(snapshot.parts, [&](const PartRecord& part) {
     return !is_kind(part, selection.kind) || part.name != selection.name;
@@ -94,6 +96,7 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   if (sum.count == 0) return false;
 
   drop_rows_outside(snapshot, selection, sum);
+  select_hardware(snapshot, snapshot.parts);
   TimelineSum timeline(sum.count == 1 ? *sum.total.time_us : 0);
   timeline.add(snapshot.timeline, -*sum.total.start_us);
   snapshot.timeline = timeline.points();

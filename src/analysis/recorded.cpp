@@ -8,6 +8,7 @@
 #include "analysis/part.hpp"
 #include "model/cpu_set.hpp"
 #include "model/launchers.hpp"
+#include "model/word_set.hpp"
 #include "segments/containers.hpp"
 
 namespace jobcard {
@@ -52,10 +53,11 @@ std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRe
       const Reading now = point.*counter;
       return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
     };
-    stretches.push_back({to_seconds(*point.time_us),
-                         ratio(growth(&TimelineRecord::cpu_us), growth(&TimelineRecord::time_us)),
-                         point.memory_peak_bytes,
-                         percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us))});
+    stretches.push_back(
+        {to_seconds(*point.time_us), ratio(growth(&TimelineRecord::cpu_us), growth(&TimelineRecord::time_us)),
+         point.memory_peak_bytes,
+         percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us)),
+         percent_of(growth(&TimelineRecord::gpu_busy_us), growth(&TimelineRecord::gpu_span_us))});
   }
   return stretches;
 }
@@ -162,6 +164,33 @@ void take_profiles(JobSummary& summary, bool running) {
   summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
 }
 
+void take_hardware(JobSummary& summary) {
+  summary.hardware = summarise_hardware(summary.nodes);
+  summary.energy = summarise_energy(summary.nodes);
+  summary.efficiency.gpu_percent = summary.hardware.meters.gpu_percent;
+  std::set<std::string> notes;
+  Figure all_power_w;
+  double with_power = 0;
+  for (const auto& [node, gpu] : summary.hardware.gpus) {
+    add_words(summary.gpu.source, gpu.mean.source);
+    summary.gpu.memory_peak_bytes = std::max(summary.gpu.memory_peak_bytes, gpu.maximum.memory_used_bytes);
+    add_known(all_power_w, ratio(as_figure(gpu.mean.power_mw), 1000));
+    with_power += gpu.mean.power_mw ? 1 : 0;
+    if (gpu.mean.utilization_is_awake == 1)
+      notes.insert("GPU use is an upper bound: the driver tells only when a GPU is awake.");
+    if (gpu.mean.power_is_shared == 1)
+      notes.insert("GPU power includes that of dies or slices in the same package which are not the job's.");
+  }
+  summary.gpu.power_w = ratio(all_power_w, with_power);
+  for (const Snapshot& node : summary.nodes) {
+    for (const auto& [source, cause] : node.gaps) {
+      if (source == gpu_gap)
+        notes.insert("GPU figures are missing: " + cause + (cause.ends_with('.') ? "" : "."));
+    }
+  }
+  summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
+}
+
 }  // namespace
 
 void take_recorded_figures(JobSummary& summary, bool running) {
@@ -179,6 +208,7 @@ void take_recorded_figures(JobSummary& summary, bool running) {
   take_cpu(summary, running);
   take_memory(summary);
   take_profiles(summary, running);
+  take_hardware(summary);
   summary.timeline = summarise_timeline(summary.measured.timeline);
   summary.steps = list_parts(summary.nodes, PartKind::step);
   summary.marks = list_parts(summary.nodes, PartKind::mark);

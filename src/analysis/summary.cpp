@@ -52,7 +52,6 @@ void take_identity(JobSummary& summary, const AccountedJob& accounted, const Acc
   job.nodes = std::max(job.nodes, row.nodes);
   if (row.limit_us > Reading(0)) summary.requested.time_s = as_seconds(row.limit_us);
   summary.requested.gpus = row.gpus;
-  summary.energy_joules = row.energy_joules;
 }
 
 void take_cpu(JobSummary& summary, const AccountingRow& row, const AccountedUse& use,
@@ -113,10 +112,15 @@ struct Sources {
 /// Sites that measure jobs themselves leave better figures than Slurm's in the comment.
 void prefer_comments(JobSummary& summary, const AccountingRow& row, AccountedUse& use, Sources& sources) {
   CommentedUsage commented = read_comments(row);
-  summary.efficiency.gpu_percent = commented.gpu_percent ? commented.gpu_percent : use.gpu_percent;
-  summary.gpu = {commented.gpu_percent || !use.gpu_percent ? commented.gpu_source : sources.cpu,
-                 commented.gpu_memory_bytes ? commented.gpu_memory_bytes : use.gpu_memory_bytes,
-                 commented.gpu_power_w, std::move(commented.gpus)};
+  if (summary.hardware.gpus.empty()) {
+    summary.efficiency.gpu_percent = commented.gpu_percent ? commented.gpu_percent : use.gpu_percent;
+    summary.gpu = {commented.gpu_percent || !use.gpu_percent ? commented.gpu_source : sources.cpu,
+                   commented.gpu_memory_bytes ? commented.gpu_memory_bytes : use.gpu_memory_bytes,
+                   commented.gpu_power_w, std::move(commented.gpus)};
+  } else if (row.gpus > std::ssize(summary.hardware.gpus)) {
+    summary.notes.push_back("The GPU figures are of " + std::to_string(summary.hardware.gpus.size()) +
+                            " of the " + std::to_string(*row.gpus) + " GPUs that Slurm gave.");
+  }
   if (commented.source.empty()) return;
   if (commented.cpu_us > use.cpu_us) {
     sources.cpu = commented.source;
@@ -175,6 +179,9 @@ void take_accounted_figures(JobSummary& summary, const AccountedJob& accounted, 
   prefer_comments(summary, row, use, sources);
   take_cpu(summary, row, use, sources.cpu, covered);
   take_memory(summary, row, use, sources.memory, covered);
+  // Slurm's figure is of whole nodes even if they are shared, so it stands in only for a poorer one.
+  if (row.energy_joules && (!covered || !summary.energy.joules || summary.energy.source == gpu_energy_source))
+    summary.energy = {as_figure(row.energy_joules), "Slurm", "whole nodes"};
   if (whole) take_steps(summary, accounted);
   for (std::string& note : use.notes) {
     if (!covered || note.starts_with("Step")) summary.notes.push_back(std::move(note));
@@ -200,6 +207,8 @@ void note_unseen_endings(JobSummary& summary) {
 }
 
 void derive_shares(JobSummary& summary) {
+  if (summary.energy.is_estimate)
+    summary.notes.push_back("Energy is an estimate: " + summary.energy.estimated_because + ".");
   JobSummary::Cpu& cpu = summary.cpu;
   const Figure cpus = as_figure(summary.requested.cpus);
   summary.efficiency.cpu_percent = percent_of(cpu.mean_cpus, cpus);

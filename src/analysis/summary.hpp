@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/figure.hpp"
+#include "analysis/hardware.hpp"
 #include "analysis/profile.hpp"
 #include "model/snapshot.hpp"
 #include "recording/reader.hpp"
@@ -73,13 +74,14 @@ struct JobSummary {
     std::string source;
     Reading memory_peak_bytes;
     Figure power_w;
-    std::vector<CommentedGpu> devices;
+    std::vector<CommentedGpu> devices;  ///< Only if none was recorded.
   };
   struct Stretch {
     double end_s;
     Figure busy_cpus;
     Reading memory_peak_bytes;
     Figure mpi_percent;
+    Figure gpu_percent;
   };
   /// A step, a mark, an attempt, or one job of an array or a heterogeneous job.
   struct Member {
@@ -114,7 +116,8 @@ struct JobSummary {
   MpiSummary mpi;
   OpenMpSummary openmp;
   std::vector<RegionSummary> regions;
-  Reading energy_joules;
+  HardwareSummary hardware;
+  EnergySummary energy;
   Figure own_cpu_percent;
   std::vector<std::string> notes;
   std::vector<Stretch> timeline;

@@ -38,6 +38,7 @@ void add_format(CLI::App* command, Format& format) {
 
 void add_details(CLI::App* command, Details& details) {
   command->add_flag("--threads", details.threads, "Add processes, threads and hardware threads");
+  command->add_flag("--gpus", details.gpus, "Add every figure of each GPU");
   command->add_flag("--mpi", details.mpi, "Add MPI's functions, ranks and traffic");
   command->add_flag("--regions", details.regions, "Add the program's annotated regions");
   command->add_flag("--nodes", details.nodes, "Add a row for each node");

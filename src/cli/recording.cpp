@@ -44,7 +44,8 @@ void print_card(int stream, const JobSummary& summary, Details details, const st
   std::string text =
       "\n" + card_text(summary, style_for(stream)) + details_text(summary, details, style_for(stream));
   if (!target.empty() && details == Details{}) {
-    const std::string flags = std::string(" --threads") + (summary.mpi.ranks.empty() ? "" : " --mpi") +
+    const std::string flags = std::string(" --threads") + (summary.hardware.gpus.empty() ? "" : " --gpus") +
+                              (summary.mpi.ranks.empty() ? "" : " --mpi") +
                               (summary.regions.empty() ? "" : " --regions");
     const std::string hint = "Details: jobcard report " + printable(shell_quoted(target)) + flags;
     text += columns_of(hint) <= page_columns

@@ -54,7 +54,10 @@ class ForWrappers {
     watched_.push_back({listener_.get(), POLLIN, 0});
     node_.wait(watched_, deadline_us);
     for (std::size_t index = 0; index < count; ++index) {
-      if (watched_[index].revents == 0 || !wrappers_.receive(index)) continue;
+      Descriptor gpu_reader;
+      const bool has_zombie = watched_[index].revents != 0 && wrappers_.receive(index, gpu_reader);
+      if (gpu_reader) node_.sampler().hardware().gpu_readers().add(std::move(gpu_reader));
+      if (!has_zombie) continue;
       const WrapperState& state = wrappers_.roots()[index].state;
       node_.sampler().sample_zombie(state.end_monotonic_us - node_.plan().start_monotonic_us, state.command);
       wrappers_.confirm_zombie(index);

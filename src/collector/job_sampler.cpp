@@ -34,6 +34,7 @@ JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapR
       memory_(roots.system,
               TmpfsUse(mounts_, run_.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
       profiles_(roots.system, plan.start_monotonic_us, gaps),
+      hardware_(roots, plan, gaps),
       look_{roots.system,
             read_clock_us(CLOCK_BOOTTIME).value_or(0) - (monotonic_us() - plan.start_monotonic_us),
             !plan.whole_job_id.empty()},
@@ -82,6 +83,7 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   sample.node = node_.node();
   look_.node_forks = node_.forks().value_or(look_.number);
   const JobCgroup::Figures cgroup = finder_ ? sample_whole_job() : sample_commands(roots, last);
+  hardware_.gpu_readers().ask(tree_, look_.time_us, last);
   note_new_affinities();
   profiles_.sample(look_, tree_, parts_.commands_begun());
   sample.cpus = node_.cpus_in(available_);
@@ -102,8 +104,9 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   job.oom_kills = cgroup.oom_kills;
   job.processes_seen = look_.processes_seen;
   job.threads_seen = look_.threads_seen;
-  job.own_memory_bytes = own_peak_memory_bytes();
+  job.own_memory_bytes = own_peak_memory_bytes() + hardware_.gpu_readers().memory_bytes();
   parts_.update(look_, tree_);
+  hardware_.sample(look_, node_.all_cpus(), last);
   tree_.remember();
   sample_was_handed_out_ = true;
   return sample;
@@ -121,7 +124,8 @@ JobCgroup::Figures JobSampler::sample_whole_job() {
   // The cgroup is read before the processes are listed, so that none is counted by both.
   if (!cgroup_ && finder_->guide() == "self") open_cgroup("self");
   JobCgroup::Figures cgroup = cgroup_ ? cgroup_->read({}, true) : JobCgroup::Figures{};
-  if (cgroup.cpu_us && finder_->guide() == "self") *cgroup.cpu_us -= own_cpu_time_us();
+  if (cgroup.cpu_us && finder_->guide() == "self")
+    *cgroup.cpu_us -= own_cpu_time_us() + hardware_.gpu_readers().cpu_us();
   const std::vector<TopProcess> tops = finder_->find(look_, tree_);
   if (!cgroup_ && finder_->guide()) open_cgroup(*finder_->guide());
   tree_.sample(look_, {}, tops, cgroup.cpu_us);
@@ -130,7 +134,7 @@ JobCgroup::Figures JobSampler::sample_whole_job() {
 
 /// A single command's cgroup figure keeps our megabyte. A whole job's would keep an srun and a step.
 std::int64_t JobSampler::own_bytes_in_cgroup() {
-  std::int64_t bytes = 0;
+  std::int64_t bytes = hardware_.gpu_readers().memory_bytes();
   if (const auto step = own_step_memory_ ? own_step_memory_->read() : Error{}) bytes = step->needed_bytes;
   for (const auto& process : tree_.processes()) {
     if (process->hidden && !process->stat.forked_without_exec) bytes += process->memory.anonymous_bytes;
@@ -142,7 +146,7 @@ void JobSampler::sample_cpu(const JobCgroup::Figures& cgroup, std::span<const Tr
   JobRecord& job = look_.sample.job;
   const Usage& usage = tree_.totals().usage();
   const std::int64_t hidden_us = tree_.totals().hidden_cpu_us();
-  std::int64_t own_us = own_cpu_time_us() + hidden_us;
+  std::int64_t own_us = own_cpu_time_us() + hardware_.gpu_readers().cpu_us() + hidden_us;
   for (const TreeRoot& root : roots) own_us += root.state.own_cpu_us;
   job.own_cpu_us = own_us;
 

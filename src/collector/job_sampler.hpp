@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "collector/hardware_sampler.hpp"
 #include "collector/job_cgroup.hpp"
 #include "collector/job_finder.hpp"
 #include "collector/job_memory.hpp"
@@ -26,6 +27,7 @@ class JobSampler {
   void allow(const CpuSet& cpus);
 
   Parts& parts() { return parts_; }
+  HardwareSampler& hardware() { return hardware_; }
   SegmentInbox& inbox() { return profiles_.inbox(); }
   [[nodiscard]] const ProcessTree& tree() const { return tree_; }
   [[nodiscard]] std::int64_t living_processes() const;
@@ -52,6 +54,7 @@ class JobSampler {
   ProcessTree tree_;
   Parts parts_;
   Profiles profiles_;
+  HardwareSampler hardware_;
   Look look_;
   pid_t launcher_;
   CpuSet available_;

@@ -1,25 +1,10 @@
 #include "collector/node_sampler.hpp"
 
-#include "model/catalogue.hpp"
+#include "model/counters.hpp"
 #include "sources/cpu_times.hpp"
 #include "sources/topology.hpp"
 
 namespace jobcard {
-namespace {
-
-/// Sets the counters of `record` to how far those of `raw` have come since `first`.
-template <class Record>
-void count_from_first(const Record& raw, Record& first, Record& record) {
-  for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
-    if (metric.over_time != Reduce::increase) continue;
-    const Reading now = raw.*metric.number;
-    Reading& start = first.*metric.number;
-    if (!start) start = now;
-    record.*metric.number = now ? Reading(std::max<std::int64_t>(*now - *start, 0)) : std::nullopt;
-  }
-}
-
-}  // namespace
 
 NodeSampler::NodeSampler(const Roots& roots, std::vector<GapRecord>& gaps)
     : gaps_(gaps), sources_(open_node_sources(roots)), cpu_times_(roots.system, "/proc/stat") {
@@ -60,6 +45,13 @@ void NodeSampler::sample_cpus(std::int64_t time_us) {
     cpu.record.time_us = time_us;
     count_from_first(raw, cpu.first, cpu.record);
   }
+}
+
+std::vector<const CpuRecord*> NodeSampler::all_cpus() const {
+  std::vector<const CpuRecord*> records;
+  records.reserve(cpus_.size());
+  for (const auto& [number, cpu] : cpus_) records.push_back(&cpu.record);
+  return records;
 }
 
 std::vector<const CpuRecord*> NodeSampler::cpus_in(const CpuSet& wanted) const {

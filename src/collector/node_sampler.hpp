@@ -19,6 +19,7 @@ class NodeSampler {
 
   [[nodiscard]] const NodeRecord& node() const { return node_; }
   [[nodiscard]] std::vector<const CpuRecord*> cpus_in(const CpuSet& wanted) const;
+  [[nodiscard]] std::vector<const CpuRecord*> all_cpus() const;
   /// Processes and threads that the node has created since boot.
   [[nodiscard]] Reading forks() const { return forks_; }
 

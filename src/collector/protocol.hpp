@@ -18,10 +18,12 @@ inline constexpr std::string_view protocol_name = "p1";
 
 inline constexpr const char* collector_name = "jobcard-collect";
 inline constexpr const char* control_name = "jobcard-control";
+inline constexpr const char* gpu_reader_name = "jobcard-gpus";
 /// Not named after us, or `pkill jobcard` would look like a signal to everyone.
 inline constexpr const char* witness_name = "signal-witness";
 inline bool is_own_process_name(std::string_view name) {
-  return name == "jobcard" || name == collector_name || name == control_name || name == witness_name;
+  return name == "jobcard" || name == collector_name || name == control_name || name == witness_name ||
+         name == gpu_reader_name;
 }
 
 /// How long a rank that has ended waits for ranks that have not started, and rank 0 for the rest.
@@ -38,7 +40,8 @@ struct ReapedUsage {
 };
 
 /// A wrapper sends its whole state each time, so a message that is lost costs nothing. With the first comes
-/// the socket on which its command's processes hand over their segments.
+/// the socket on which its command's processes hand over their segments, and with a later one
+/// may come that of its GPU reader.
 struct WrapperState {
   enum class Phase : std::int32_t {
     running,

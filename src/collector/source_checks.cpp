@@ -1,9 +1,14 @@
 #include "collector/source_checks.hpp"
 
+#include <map>
 #include <set>
 
+#include "collector/gpu_reader.hpp"
 #include "collector/job_cgroup.hpp"
+#include "collector/protocol.hpp"
+#include "os/clock.hpp"
 #include "sources/cpu_times.hpp"
+#include "sources/meters/meters.hpp"
 #include "sources/topology.hpp"
 
 namespace jobcard {
@@ -52,6 +57,23 @@ void check_cgroups(const SystemRoot& root, std::vector<SourceCheck>& checks) {
       outcome("OOM kills", figures.oom_kills ? Failure() : no_count, "counted by the memory cgroup"));
 }
 
+SourceCheck check_gpus(const SystemRoot& hardware) {
+  const std::string name(gpu_gap);
+  const GpuReader reader = start_gpu_reader(hardware.path(""), false);
+  send_message(reader.socket.get(), &read_all_gpus, 1);
+  const std::optional<Snapshot> answer =
+      receive_from_gpu_reader(reader.socket, monotonic_us() + 15 * second_us);
+  if (!answer) return {name, false, "the driver hangs or crashes. Ask an administrator to look at the node."};
+  std::map<std::string, int> counts;
+  for (const GpuRecord& gpu : answer->gpus.values)
+    ++counts[gpu.name + " through " + gpu.source + (gpu.selected == 1 ? "" : ", not given to this process")];
+  std::string detail;
+  for (const auto& [kind, count] : counts)
+    detail.append(detail.empty() ? "" : "; ").append(std::to_string(count) + " x " + kind);
+  for (const GapRecord& gap : answer->gaps) detail.append(detail.empty() ? "" : "; ").append(gap.cause);
+  return {name, !counts.empty(), detail.empty() ? "none of NVIDIA, AMD or Intel was found" : detail};
+}
+
 }  // namespace
 
 std::vector<SourceCheck> check_sources(const Roots& roots) {
@@ -91,6 +113,9 @@ std::vector<SourceCheck> check_sources(const Roots& roots) {
     NodeRecord node;
     checks.push_back(outcome(std::string(source->name()), source->read(node), "for the whole node"));
   }
+  for (FoundMeter& found : find_meters(roots))
+    checks.push_back({std::move(found.name), found.meter != nullptr, std::move(found.detail)});
+  checks.push_back(check_gpus(roots.hardware));
   return checks;
 }
 

@@ -31,9 +31,9 @@ bool Wrappers::join(Descriptor socket, Descriptor& inbox) {
   return true;
 }
 
-bool Wrappers::receive(std::size_t index) {
+bool Wrappers::receive(std::size_t index, Descriptor& gpu_reader) {
   for (WrapperState state;;) {
-    const ssize_t size = ::recv(socket(index), &state, sizeof state, MSG_DONTWAIT);
+    const ssize_t size = receive_with_descriptor(links_[index].socket, &state, sizeof state, gpu_reader);
     if (size < 0 && errno == EAGAIN) return false;
     if (size != sizeof state) {
       disconnect(index);

@@ -22,7 +22,7 @@ class Wrappers {
 
   /// Takes in what wrapper number `index` has sent. True if its command has just become a zombie,
   /// which it keeps until `confirm_zombie`.
-  bool receive(std::size_t index);
+  bool receive(std::size_t index, Descriptor& gpu_reader);
   void confirm_zombie(std::size_t index) const;
 
   /// Lets ranks go that need not wait. Returns when it wants to be called again.

@@ -25,6 +25,10 @@ void for_each_table_of_snapshot(auto& snapshot, const auto& visit) {
   visit(snapshot.parts, Statistic::latest);
   visit(snapshot.timeline, Statistic::latest);
   visit(snapshot.gaps, Statistic::latest);
+  visit(snapshot.meters, Statistic::latest);
+  visit(snapshot.gpus.values, Statistic::mean);
+  visit(snapshot.gpus.minima, Statistic::minimum);
+  visit(snapshot.gpus.maxima, Statistic::maximum);
   Snapshot::for_each_profile([&](auto list) { visit(snapshot.*list, Statistic::latest); });
 }
 
@@ -40,6 +44,8 @@ void for_each_table_of_series(auto& series, const auto& visit) {
   visit_rows(series.processes);
   visit_rows(series.threads);
   visit_rows(series.ranks);
+  visit_rows(series.gpus);
+  visit_rows(series.meters);
 }
 
 struct Encode {

@@ -65,8 +65,8 @@ void Recorder::take_in(const Sample& sample) {
   node_levels_.add(sample.node, weight);
   paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
   ended_.parts.insert(ended_.parts.end(), sample.ended_parts.begin(), sample.ended_parts.end());
-  timeline_.add(
-      {age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes, sample.job.mpi_us, sample.job.rank_us});
+  timeline_.add({age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes, sample.job.mpi_us,
+                 sample.job.rank_us, sample.meters.gpu_busy_us, sample.meters.gpu_span_us});
   ended_.processes.insert(ended_.processes.end(), sample.ended_processes.begin(),
                           sample.ended_processes.end());
   ended_.threads.insert(ended_.threads.end(), sample.ended_threads.begin(), sample.ended_threads.end());
@@ -125,6 +125,10 @@ std::string Recorder::finish(const Sample& sample) {
     snapshot.threads.clear();
     snapshot.cpus.clear();
     snapshot.parts.clear();
+    const auto is_of_part = [](const auto& row) { return row.part.has_value(); };
+    std::erase_if(snapshot.meters, is_of_part);
+    for (auto* rows : {&snapshot.gpus.values, &snapshot.gpus.minima, &snapshot.gpus.maxima})
+      std::erase_if(*rows, is_of_part);
     Snapshot::for_each_profile([&](auto list) { (snapshot.*list).clear(); });
     frame = encode_frame(FrameKind::summary, encode_snapshot(snapshot));
   }
@@ -147,6 +151,7 @@ Snapshot Recorder::snapshot_of(const Sample& sample) const {
   append_copies(snapshot.threads, sample.threads);
   snapshot.timeline = timeline_.points();
   if (sample.add_profiles) sample.add_profiles(snapshot);
+  if (sample.add_hardware) sample.add_hardware(snapshot);
   snapshot.gaps = gaps_;
   return snapshot;
 }

@@ -25,6 +25,9 @@ struct Sample {
   std::vector<ProcessRecord> ended_processes;
   std::vector<ThreadRecord> ended_threads;
   std::vector<RankRecord> ranks;  ///< Those that ran since the last look.
+  MeterRecord meters;
+  std::vector<GpuRecord> gpus;  ///< The readings since the last look.
+  std::function<void(Snapshot&)> add_hardware;
   /// Adds the profiles of the whole run, which are too dear to gather at every look. It may be empty.
   std::function<void(Snapshot&)> add_profiles;
 };

@@ -64,6 +64,8 @@ void SeriesBuffer::add(const Sample& sample, double weight) {
   for (const ProcessRecord& process : sample.ended_processes) add_to(processes_, process);
   for (const ThreadRecord* thread : sample.changed_threads) add_to(threads_, *thread);
   for (const RankRecord& rank : sample.ranks) add_to(ranks_, rank);
+  for (const GpuRecord& gpu : sample.gpus) add_to(gpus_, gpu);
+  if (sample.meters.time_us) add_to(meters_, sample.meters);
 }
 
 void SeriesBuffer::close_rows() {
@@ -74,11 +76,13 @@ void SeriesBuffer::close_rows() {
   close_into(block_.processes, processes_);
   close_into(block_.threads, threads_);
   close_into(block_.ranks, ranks_);
+  close_into(block_.gpus, gpus_);
+  close_into(block_.meters, meters_);
 }
 
 std::size_t SeriesBuffer::closed_rows() const {
   return block_.job.values.size() + block_.cpus.values.size() + block_.processes.values.size() +
-         block_.threads.values.size() + block_.ranks.values.size();
+         block_.threads.values.size() + block_.ranks.values.size() + block_.gpus.values.size();
 }
 
 std::string SeriesBuffer::take_block() {
@@ -88,6 +92,7 @@ std::string SeriesBuffer::take_block() {
   group_by_entity(block_.processes.maxima);
   group_by_entity(block_.threads.values);
   group_by_entity(block_.ranks.values);
+  for (auto* rows : {&block_.gpus.values, &block_.gpus.minima, &block_.gpus.maxima}) group_by_entity(*rows);
   std::string payload = encode_series(block_);
   // The largest table keeps its memory, which would otherwise be faulted in again for every block.
   std::vector<ThreadRecord> spare = std::move(block_.threads.values);

@@ -36,6 +36,8 @@ class SeriesBuffer {
   Windows<ProcessRecord> processes_;
   Windows<ThreadRecord> threads_;
   Windows<RankRecord> ranks_;
+  Windows<GpuRecord> gpus_;
+  Windows<MeterRecord> meters_;
   Series block_;
 };
 

@@ -9,6 +9,7 @@
 #include "model/printable.hpp"
 #include "scheduler/squeue.hpp"
 #include "views/amounts.hpp"
+#include "views/hardware.hpp"
 #include "views/members.hpp"
 
 namespace jobcard {
@@ -21,9 +22,10 @@ struct Sparklines {
   std::vector<Figure> busy_cpus;
   std::vector<Figure> memory_bytes;
   std::vector<Figure> mpi_percent;
+  std::vector<Figure> gpu_percent;
 };
 
-/// Cells of equal length: the mean of busy CPUs and of MPI's share, and the peak of memory in each.
+/// Cells of equal length: the mean of busy CPUs and GPUs and of MPI's share, and the peak of memory in each.
 Sparklines resample(const JobSummary& summary) {
   const auto& stretches = summary.timeline;
   if (stretches.size() < 3) return {};
@@ -44,6 +46,7 @@ Sparklines resample(const JobSummary& summary) {
     double begin_s = 0;
     Mean cpus;
     Mean mpi;
+    Mean gpus;
     Figure memory_bytes;
     for (const JobSummary::Stretch& stretch : stretches) {
       const double overlap_s = std::min(stretch.end_s, from_s + cell_s) - std::max(begin_s, from_s);
@@ -52,10 +55,12 @@ Sparklines resample(const JobSummary& summary) {
       memory_bytes = std::max(memory_bytes, as_figure(stretch.memory_peak_bytes));
       cpus.add(stretch.busy_cpus, overlap_s);
       mpi.add(stretch.mpi_percent, overlap_s);
+      gpus.add(stretch.gpu_percent, overlap_s);
     }
     lines.busy_cpus.push_back(ratio(cpus.sum, cpus.covered_s));
     lines.memory_bytes.push_back(memory_bytes);
     lines.mpi_percent.push_back(ratio(mpi.sum, mpi.covered_s));
+    lines.gpu_percent.push_back(ratio(gpus.sum, gpus.covered_s));
   }
   return lines;
 }
@@ -129,14 +134,29 @@ std::string cpu_lines(const JobSummary& summary, const Sparklines& lines, TextSt
   return text;
 }
 
-std::string gpu_lines(const JobSummary& summary, TextStyle style) {
+std::string recorded_gpu_lines(const JobSummary& summary, const Sparklines& lines, TextStyle style) {
+  const HardwareSummary& hardware = summary.hardware;
+  const std::string gpus = format_quantity(static_cast<double>(hardware.gpus.size()), "GPU", "GPUs");
+  const Figure percent = summary.efficiency.gpu_percent;
+  if (!percent)
+    return wrapped(label("GPU busy"), "unknown for its " + gpus + ": the driver gave no figure in time");
+  std::string text = with_sparkline(label("GPU busy") + meter(percent, style) + "of " + gpus,
+                                    sparkline(lines.gpu_percent, 100, style));
+  if (hardware.multiprocessor_percent)
+    text += label("SMs busy") + meter(hardware.multiprocessor_percent, style) + "of their multiprocessors\n";
+  return text;
+}
+
+std::string gpu_lines(const JobSummary& summary, const Sparklines& lines, TextStyle style) {
+  if (!summary.hardware.gpus.empty()) return recorded_gpu_lines(summary, lines, style);
   const Figure percent = summary.efficiency.gpu_percent;
   const std::string gpus = summary.requested.gpus > Reading(0)
                                ? format_quantity(as_figure(summary.requested.gpus), "GPU", "GPUs")
                                : "its GPUs";
   if (!percent)
     return summary.requested.gpus > Reading(0)
-               ? label("GPU busy") + "unknown: Slurm has no figures for the " + gpus + "\n"
+               ? label("GPU busy") + "unknown: " + (summary.nodes.empty() ? "Slurm has" : "there are") +
+                     " no figures for the " + gpus + "\n"
                : "";
   std::string text =
       label("GPU busy") + meter(percent, style) + "of " + gpus + ", from " + summary.gpu.source + "\n";
@@ -212,10 +232,7 @@ std::string fact_lines(const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
   const RunRecord& run = summary.measured.run;
   std::string text = cpu_time_line(summary);
-  if (summary.energy_joules) {
-    text += label("Energy") + fmt::format("{:.3g} kWh, from Slurm, for whole nodes\n",
-                                          static_cast<double>(*summary.energy_joules) / 3.6e6);
-  }
+  for (const auto& [name, fact] : meter_facts(summary)) text += wrapped(label(name), fact);
   if (const Reading cache = summary.measured.job_levels.maximum.cache_bytes; cache >= Reading(mebibyte)) {
     text += wrapped(label("Page cache"), format_bytes(as_figure(cache)) + " more, which the kernel can drop");
   }
@@ -285,17 +302,19 @@ std::string card_text(const JobSummary& summary, TextStyle style) {
   std::string text = heading(summary, style) + "\n";
   if (summary.family) return text + family_text(summary) + cpu_time_line(summary) + notes(summary);
   const Sparklines lines = resample(summary);
-  text += cpu_lines(summary, lines, style) + gpu_lines(summary, style) + memory_line(summary, lines, style);
+  text += cpu_lines(summary, lines, style) + gpu_lines(summary, lines, style) +
+          memory_line(summary, lines, style);
   if (summary.efficiency.time_percent) {
     text += label("Time") + meter(summary.efficiency.time_percent, style) + "of " +
             format_duration(summary.requested.time_s) + "\n";
   }
-  return text + inside_lines(summary, lines, style) + fact_lines(summary) + members_text(summary) +
-         notes(summary) + footer(summary);
+  return text + inside_lines(summary, lines, style) + fact_lines(summary) + gpu_table(summary, style) +
+         members_text(summary) + notes(summary) + footer(summary);
 }
 
 std::string details_text(const JobSummary& summary, Details details, TextStyle style) {
-  return (details.nodes ? nodes_text(summary, style) : "") + (details.mpi ? mpi_text(summary, style) : "") +
+  return (details.nodes ? nodes_text(summary, style) : "") + (details.gpus ? gpus_text(summary, style) : "") +
+         (details.mpi ? mpi_text(summary, style) : "") +
          (details.regions ? regions_text(summary, style) : "") +
          (details.threads ? threads_text(summary, style) : "");
 }

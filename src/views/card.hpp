@@ -15,6 +15,7 @@ struct Details {
   bool mpi = false;
   bool regions = false;
   bool threads = false;
+  bool gpus = false;
 
   bool operator==(const Details&) const = default;
 };

@@ -6,7 +6,9 @@
 #include "analysis/nodes.hpp"
 #include "model/catalogue.hpp"
 #include "views/amounts.hpp"
+#include "views/hardware_data.hpp"
 #include "views/profile_data.hpp"
+#include "views/record_data.hpp"
 #include "views/tree_writer.hpp"
 
 namespace jobcard {
@@ -15,41 +17,6 @@ namespace {
 using Shape = TreeWriter::Shape;
 
 Figure units(Reading thousandths) { return ratio(as_figure(thousandths), 1000); }
-
-template <class Record>
-void put_record(TreeWriter& out, const Record& record, const std::string& node) {
-  static const auto keys = [] {
-    std::vector<std::string> names;
-    for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
-      const char* const unless_bytes = metric.unit == Unit::microseconds ? "_s" : "";
-      names.push_back(std::string(metric.name) + (metric.unit == Unit::bytes ? "_bytes" : unless_bytes));
-    }
-    return names;
-  }();
-  out.put("node", node);
-  auto key = keys.begin();
-  for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
-    switch (metric.unit) {
-      case Unit::number:
-      case Unit::bytes:
-        out.put(*key, record.*metric.number);
-        break;
-      case Unit::microseconds:
-        out.put(*key, as_seconds(record.*metric.number));
-        break;
-      default:
-        out.put(*key, units(record.*metric.number));
-        break;
-      case Unit::text:
-        out.put(*key, record.*metric.text);
-        break;
-      case Unit::cpu_list:
-        out.put_cpus(*key, record.*metric.text);
-        break;
-    }
-    ++key;
-  }
-}
 
 template <class Record>
 void put_of_all_nodes(TreeWriter& out, std::string_view key, const JobSummary& summary,
@@ -221,15 +188,7 @@ void put_sections(TreeWriter& out, const JobSummary& summary) {
   out.object("cpu", [&] { put_cpu(out, summary); });
   out.object("memory", [&] { put_memory(out, summary); });
   out.object("io", [&] { put_io(out, summary.measured.job); });
-  out.object("gpu", [&] {
-    out.put("memory_peak_bytes", summary.gpu.memory_peak_bytes);
-    out.put("power_w", summary.gpu.power_w);
-    out.put("source", summary.gpu.source);
-  });
-  out.object("energy", [&] {
-    out.put("joules", summary.energy_joules);
-    out.put("source", std::string(summary.energy_joules ? "Slurm" : ""));
-  });
+  put_hardware(out, summary);
   out.object("mpi", [&] { put_mpi(out, summary.mpi); });
   out.object("openmp", [&] {
     out.put("work_s", summary.openmp.work_s);
@@ -252,13 +211,8 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
   put_texts(out, "notes", summary.notes);
   out.list("findings", [] {});
   put_regions(out, summary.regions);
-  out.rows("gpus", summary.gpu.devices, [&](const CommentedGpu& gpu) {
-    out.put("node", gpu.node);
-    out.put("index", gpu.index);
-    put_mean_and_max(out, "utilization_percent", gpu.mean_percent, {});
-    put_mean_and_max(out, "memory_percent", {}, gpu.memory_max_percent);
-    for (const char* key : {"temperature_c", "power_w"}) put_mean_and_max(out, key, {}, {});
-  });
+  put_gpus(out, summary);
+  put_of_all_nodes(out, "meters", summary, &Snapshot::meters);
   put_members(out, "steps", summary.steps);
   put_members(out, "marks", summary.marks);
   put_members(out, "attempts", summary.attempts);
@@ -270,6 +224,7 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
     out.put("end_s", Figure(stretch.end_s));
     out.put("busy_cpus", stretch.busy_cpus);
     out.put("memory_peak_bytes", stretch.memory_peak_bytes);
+    out.put("gpu_percent", stretch.gpu_percent);
     out.put("mpi_percent", stretch.mpi_percent);
   });
   put_of_all_nodes(out, "hardware_threads", summary, &Snapshot::cpus);

@@ -8,11 +8,13 @@
 
 #include <algorithm>
 
+#include "collector/gpu_reader.hpp"
 #include "collector/orders.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
 #include "os/local_socket.hpp"
 #include "recording/store.hpp"
+#include "sources/gpus/gpus.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/collector_link.hpp"
 #include "wrapper/command.hpp"
@@ -91,6 +93,20 @@ Descriptor offer_probe(const WrapperPlan& plan) {
       plan.other_collector ? inbox_of_job(plan.other_collector->job_id) : new_inbox_of_run();
   set_variables(plan.probe ? with_probe(*plan.probe, inbox, !plan.other_collector) : without_probe());
   return plan.probe && !plan.other_collector ? listen_locally(inbox) : Descriptor();
+}
+
+struct RankGpus {
+  Descriptor claim;
+  GpuReader reader;
+};
+
+/// The collector sees the GPUs of the rank that started it. Of the ranks that see another set, one reads it.
+RankGpus watch_own_gpus(const CollectorPlan& plan, const std::string& election_name, bool started_collector) {
+  if (election_name.empty()) return {};
+  const std::size_t access = std::hash<std::string>{}(describe_gpu_access(SystemRoot(plan.hardware_root)));
+  RankGpus gpus{listen_locally(election_name + "/gpus/" + std::to_string(access)), {}};
+  if (gpus.claim && !started_collector) gpus.reader = start_gpu_reader(plan.hardware_root, false);
+  return gpus;
 }
 
 class Supervisor {
@@ -175,17 +191,20 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
 
   SignalRelay relay(command.pid, in_pipeline);
   CollectorLink link;
+  RankGpus gpus;
   if (!plan.other_collector) {
     CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);
     const Position position = find_position(collector);
     state.rank = position.rank;
     link.join_or_start(collector, position.election_name, position.rank == 0);
+    gpus = watch_own_gpus(collector, position.election_name, link.child() != 0);
   }
-  bystanders.insert(bystanders.begin(), {relay.witness().pid(), link.child()});
+  bystanders.insert(bystanders.begin(), {relay.witness().pid(), link.child(), gpus.reader.pid});
   std::copy_n(bystanders.begin(), std::min(bystanders.size(), state.bystanders.size()),
               state.bystanders.begin());
   state.own_cpu_us = wrapper_cpu_us();
   link.send(state, std::move(inbox));
+  if (gpus.reader.socket) link.send(state, std::move(gpus.reader.socket));
 
   Supervisor(state, relay, link).wait_for_command(plan);
   link.finish(state);

@@ -43,7 +43,7 @@ jobcard stop --comment; jobcard stop --comment; jobcard stop
     assert not [row for row in report["processes"] if "jobcard" in row["name"]]
 
     steps = [line.split("|") for line in cluster.sacct(job, "JobID,JobName,AllocTRES")]
-    assert [(name, "gpu" in resources) for step, name, resources in steps if step == f"{job}.0"] == [("jobcard", False)]
+    assert [name for step, name, _ in steps if step == f"{job}.0"] == ["jobcard"]
     assert [step["id"] for step in report["steps"]] == ["batch", "extern", "1", "2"]
     first, second = cluster.report(f"{job}.1"), cluster.report(f"{job}.2")
     assert (first["cpu"]["used_s"], first["job"]["ranks"]) == (approx(1.8, rel=0.03), 3)

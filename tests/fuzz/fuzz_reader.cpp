@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!recording) return 0;
   const JobSummary summary = *summarise({{*recording, *recording}});
   card_text(summary, TextStyle::rich);
-  details_text(summary, {true, true, true, true}, TextStyle::plain);
+  details_text(summary, {true, true, true, true, true}, TextStyle::plain);
   summary_json(summary);
   summary_csv_row(summary);
   threads_csv(summary);

@@ -86,7 +86,7 @@ TEST(Damage, AnyPayloadUnderAGoodChecksumIsSafeInEveryView) {
     }
     const JobSummary summary = card_of(first_line() + encode_frame(FrameKind::summary, changed));
     const std::string text = card_text(summary, TextStyle::plain) +
-                             details_text(summary, {true, true, true, true}, TextStyle::plain) +
+                             details_text(summary, {true, true, true, true, true}, TextStyle::plain) +
                              summary_json(summary);
     RC_ASSERT(
         std::all_of(text.begin(), text.end(), [](char letter) { return letter == '\n' || letter >= ' '; }));

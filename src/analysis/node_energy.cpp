@@ -1,0 +1,91 @@
+#include "analysis/node_energy.hpp"
+
+#include "analysis/hardware.hpp"
+#include "model/cpu_set.hpp"
+
+namespace jobcard {
+namespace {
+
+Figure as_joules(Reading millijoules) { return ratio(as_figure(millijoules), 1000); }
+
+/// The job's part of what the node used beside its GPUs; nothing if the node was the job's alone.
+Figure share_of_node(const Snapshot& node, const MeterRecord& meters) {
+  constexpr double idle_weight = 1.0 / 3;  // An idle hardware thread, against a busy one.
+  const double span_s = as_seconds(meters.span_us).value_or(0);
+  const double node_cpus = as_figure(meters.node_cpus).value_or(0);
+  const double job_busy = ratio(as_seconds(meters.job_cpu_us), span_s).value_or(0);
+  const double node_busy = std::max(ratio(as_seconds(meters.node_busy_us), span_s).value_or(0), job_busy);
+  const Figure given_cpus = node.run.job_id.empty() ? std::nullopt : as_figure(node.run.requested_cpus);
+  const double allowed_cpus = CpuSet::parse(node.run.cpus_available).count();
+  const bool has_neighbours = span_s >= 1 && node_busy - job_busy > std::max(0.75, node_cpus / 20);
+  // Slurm may count cores and not threads, and need not confine a job to its CPUs.
+  const bool has_all_cpus =
+      given_cpus ? *given_cpus * (allowed_cpus >= node_cpus ? 2 : 1) >= node_cpus : allowed_cpus >= node_cpus;
+  if (has_all_cpus && !has_neighbours) return std::nullopt;
+  const double job_cpus = std::min(given_cpus.value_or(allowed_cpus), node_cpus);
+  const double node_idle = std::max(node_cpus - node_busy, 0.0);
+  const double job_idle = std::clamp(job_cpus - job_busy, 0.0, node_idle);
+  return ratio(job_busy + idle_weight * job_idle, node_busy + idle_weight * node_idle);
+}
+
+void join(std::string& known, const std::string& more) {
+  if (known.find(more) == std::string::npos) known.append(known.empty() ? "" : "; ").append(more);
+}
+
+}  // namespace
+
+NodeEnergy energy_of_node(const MeterRecord& meters) {
+  const Figure covered = ratio(as_figure(meters.energy_span_us), as_figure(meters.span_us));
+  const auto filled = [&](Reading millijoules) {
+    return ratio(as_joules(millijoules), std::min(covered, Figure(1)));
+  };
+  const Figure gpu_joules = as_joules(meters.all_gpu_energy_mj);
+  NodeEnergy energy{{}, {}, meters.energy_source, "", covered < Figure(0.9)};
+  if (const Figure whole =
+          meters.node_energy_mj ? filled(meters.node_energy_mj) : filled(meters.module_energy_mj)) {
+    energy.joules = whole;
+    energy.without_gpus_joules = std::max(*whole - gpu_joules.value_or(0), 0.0);
+    energy.scope = meters.node_energy_mj ? "whole nodes" : "processor and GPU modules";
+  } else if (const Figure processors = filled(meters.processor_energy_mj)) {
+    energy.joules = *processors + gpu_joules.value_or(0);
+    energy.without_gpus_joules = processors;
+    energy.scope = gpu_joules ? "processors and GPUs" : "processors only";
+    if (gpu_joules) energy.source.append(", ").append(gpu_energy_source);
+  } else if (gpu_joules > Figure(0)) {
+    energy = {gpu_joules, {}, std::string(gpu_energy_source), "GPUs only"};
+  }
+  return energy;
+}
+
+EnergySummary summarise_energy(const std::vector<Snapshot>& nodes) {
+  EnergySummary summary;
+  std::size_t metered_nodes = 0;
+  for (const Snapshot& node : nodes) {
+    if (node.meters.empty()) continue;
+    const MeterRecord& meters = node.meters.front();
+    const NodeEnergy energy = energy_of_node(meters);
+    const Figure share = energy.without_gpus_joules ? share_of_node(node, meters) : std::nullopt;
+    Figure joules = product(energy.without_gpus_joules, share.value_or(1));
+    if (energy.joules) add_known(joules, as_joules(meters.gpu_energy_mj));
+    if (!joules) continue;
+    ++metered_nodes;
+    add_known(summary.joules, joules);
+    join(summary.source, energy.source);
+    join(summary.scope, energy.scope);
+    if (share) join(summary.estimated_because, "the job's part of a shared node, by its CPUs and their use");
+    if (energy.has_gaps) join(summary.estimated_because, "gaps in the meter are filled at its mean power");
+    if (meters.all_gpu_energy_mj.value_or(0) > meters.gpu_energy_mj.value_or(0) * 101 / 100 + 1000 &&
+        (meters.node_energy_mj || meters.module_energy_mj))
+      join(summary.estimated_because, "GPUs that are not the job's are taken off");
+    if (std::any_of(node.gpus.values.begin(), node.gpus.values.end(),
+                    [](const GpuRecord& gpu) { return gpu.power_is_shared == 1; }))
+      join(summary.estimated_because, "a GPU shares its meter with one that is not the job's");
+  }
+  summary.is_estimate = !summary.estimated_because.empty();
+  if (metered_nodes > 0 && metered_nodes < nodes.size())
+    summary.scope +=
+        ", on " + std::to_string(metered_nodes) + " of " + std::to_string(nodes.size()) + " nodes";
+  return summary;
+}
+
+}  // namespace jobcard
