@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import os
 import struct
+import subprocess
 import sys
 import threading
 import time
@@ -239,6 +240,37 @@ def nvidia_gpu(letter, bus, **more):
               "total_mib": 40960, "reserved_mib": 512, "used_mib": 10240, "temperature": 60, "power_mw": 200_000,
               "energy_mw": 200_000, "cap_mw": 400_000, "clock_mhz": 1410, "memory_mhz": 1215, "reasons": 0, **more}
     return "gpu", {key: value for key, value in values.items() if value is not None}
+
+
+def stand_in_settings(user, library, *lines, **about_library):
+    """The variables under which `user` has these GPUs of "NVML" or "SYSMAN", and a hardware root in its home."""
+    write_stand_in(user.home / library, ("library", about_library), *lines)
+    return {"LD_LIBRARY_PATH": str(user.prefix / "bin"), f"STAND_IN_{library}": str(user.home / library),
+            "JOBCARD_HARDWARE_ROOT": str(user.home / "root")}
+
+
+def record(user, env=None, seconds=0.6, during=None):
+    """The report of a job that sleeps, on the tree `root` in the user's home. `during` is given the job's pid."""
+    job = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "--", "sh", "-c", "echo $$; read -r word; exit 0",
+                     stdin=subprocess.PIPE, env={"JOBCARD_HARDWARE_ROOT": str(user.home / "root"), **(env or {})})
+    pid = int(job.stdout.readline())
+    if during:
+        during(pid)
+    time.sleep(seconds)
+    assert job.communicate(timeout=60) == ("", "") and job.returncode == 0
+    return user.report()
+
+
+def means(gpu, *keys):
+    return tuple(gpu[key]["mean"] if isinstance(gpu[key], dict) else gpu[key] for key in keys)
+
+
+def column(report, key):
+    return [means(gpu, key)[0] for gpu in report["gpus"]]
+
+
+def gpu_gaps(report):
+    return [gap["cause"] for gap in report["not_measured"] if gap["source"] == "GPUs"]
 
 
 if __name__ == "__main__":

@@ -103,6 +103,7 @@ class IntelGpu final : public Gpu {
   void read(GpuRecord& record, std::int64_t now_us) override {
     if (sleep_.is_asleep()) {
       record.utilization_millipercent = 0;
+      record.utilization_is_awake = is_only_awake_ ? 1 : 0;
       return;
     }
     if (sysman_) sysman_->read(record);
@@ -114,10 +115,7 @@ class IntelGpu final : public Gpu {
       record.memory_temperature_millidegrees = memory_temperature_.number();
     if (is_integrated_) return;  // Its energy is in the processor's.
     record.power_cap_mw = positive(power_cap_uw_.number(1, 1000));
-    const bool is_first = !energy_source_;
-    const Reading energy_uj = energy_uj_.total(read_energy_uj());
-    // No card runs on nothing: a counter that has never moved is broken.
-    if (is_first || energy_uj > 0) record.energy_mj = scaled(energy_uj, 1, 1000);
+    record.energy_mj = scaled(energy_uj_.total(read_energy_uj()), 1, 1000);
   }
 
   std::vector<GpuProcess> processes(const std::vector<pid_t>& job_pids) override {
@@ -143,10 +141,9 @@ class IntelGpu final : public Gpu {
       record.utilization_millipercent =
           client_activity_.busy_millipercent(clients_->read(identity.address), now_us);
     }
-    if (record.utilization_millipercent) record.utilization_is_awake = 0;
-    if (has_engine_counter_ || record.utilization_millipercent || !files_) return;
-    record.utilization_millipercent = files_->awake_millipercent(now_us);
-    if (record.utilization_millipercent) record.utilization_is_awake = 1;
+    is_only_awake_ = files_ && !has_engine_counter_ && !record.utilization_millipercent;
+    record.utilization_is_awake = is_only_awake_ ? 1 : 0;
+    if (is_only_awake_) record.utilization_millipercent = files_->awake_millipercent(now_us);
   }
 
   /// From the first source that counts, and then always from that: they overlap, and differ in origin.
@@ -175,6 +172,7 @@ class IntelGpu final : public Gpu {
   bool is_whole_card_;
   bool is_integrated_;
   bool has_engine_counter_ = false;
+  bool is_only_awake_ = false;
   std::array<Sensor, 2> energy_files_uj_;  ///< The card's and the package's.
   std::optional<std::size_t> energy_source_;
   DriverCounter energy_uj_;

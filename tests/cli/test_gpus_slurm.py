@@ -1,0 +1,51 @@
+"""Which GPUs are a job's, on a real Slurm whose device cgroup guards two fake GPUs on each node."""
+import pytest
+from gpu_trees import means, nvidia_gpu, write_files, write_stand_in
+
+GATHER = "cgroup"
+SUBMIT = ("jobcard", "submit")
+BOTH = [(0, "GPU-aaaaaaaa-0000", 20), (1, "GPU-bbbbbbbb-0000", 80)]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nvidia_nodes(cluster):
+    """The stand-in for NVML hides a GPU whose device is denied, and numbers the rest from 0."""
+    root = cluster.folder / "hardware"
+    write_files(root, {"dev/nvidiactl": "", **{f"proc/driver/nvidia/gpus/0000:0{bus}:00.0/information": "" for bus in "12"}})
+    for minor in (0, 1):
+        (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
+    write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", busy=20),
+                   nvidia_gpu("b", 2, minor=1, device_file="/run/gpu1", busy=80))
+    cluster.env.update(LD_LIBRARY_PATH=str(cluster.prefix / "bin"), STAND_IN_NVML=str(root / "nvml"),
+                       JOBCARD_HARDWARE_ROOT=str(root))
+
+
+def gpus_of(cluster, job):
+    return [means(gpu, "index", "id", "utilization_percent") for gpu in cluster.report(job)["gpus"]]
+
+
+@pytest.mark.parametrize("script, command", [
+    ("jobcard start; srun --gpus-per-task=1 sleep 1.5; jobcard stop", ("sbatch",)),
+    ("srun --gpus-per-task=1 sleep 1.5", SUBMIT),
+    ("jobcard run -- srun --gpus-per-task=1 sleep 1.5", ("sbatch",)),
+    ("srun --gpus-per-task=1 jobcard run -- sleep 1.5", ("sbatch",)),
+    ("srun jobcard run -- sleep 1.5", ("sbatch",))])
+def test_all_of_the_jobs_gpus_count(cluster, script, command):
+    job, _ = cluster.finish("-N2 -n4 --ntasks-per-node=2 --mem=200 --gres=gpu:2", script, command=command)
+    assert gpus_of(cluster, job) == BOTH * 2
+    assert cluster.report(job)["efficiency"]["gpu_percent"] == pytest.approx(50, abs=5)
+
+
+@pytest.mark.parametrize("line, command", [("{}", SUBMIT), ("srun jobcard run -- {}", ("sbatch",))])
+def test_neighbours_see_only_their_own(cluster, line, command):
+    script = line.format("sh -c 'echo started; until [ -e released ]; do sleep 0.1; done; sleep 1'")
+    jobs = [cluster.submit(f"-n1 -w node1 --mem=200 {gpus}", script, command=command)
+            for gpus in ("--gres=gpu:1", "--gres=gpu:1", "")]
+    for job in jobs:
+        cluster.wait_for_output(job, "started")
+    (cluster.home / "released").touch()
+    for job in jobs:
+        cluster.wait(job)
+    (cluster.home / "released").unlink()
+    assert sorted(gpus_of(cluster, job) for job in jobs[:2]) == [BOTH[:1], BOTH[1:]]
+    assert gpus_of(cluster, jobs[2]) == []
