@@ -60,7 +60,7 @@ static int results_are_right(void) {
     tasks += 5;
 #pragma omp single
 #pragma omp taskloop reduction(+ : task_loop)
-    for (unsigned long i = 0; i < 100; ++i) task_loop += (long)i;
+    for (int i = 0; i < 100; ++i) task_loop += i;  // NOLINT(clang-diagnostic-*): its own code.
   }
   return loop == 4950 && task_loop == 4950 && tasks == 10 && sections[0] + sections[1] == 3 &&
          count_threads() == 3;
