@@ -20,3 +20,7 @@ else()
   add_library(fuzz_reader OBJECT fuzz/fuzz_reader.cpp)
 endif()
 target_link_libraries(fuzz_reader PRIVATE jobcard_views)
+
+add_executable(invent_recordings ${PROJECT_SOURCE_DIR}/bench/invent_recordings.cpp)
+target_include_directories(invent_recordings PRIVATE unit)
+target_link_libraries(invent_recordings PRIVATE jobcard_recording)

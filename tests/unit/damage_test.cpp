@@ -22,7 +22,7 @@ bool holds(const Property& property) {
 
 const std::string& whole_recording() {
   static const std::string bytes = [] {
-    InventedJob job(2, 1);
+    InventedJob job(2, 1, 1);
     for (int second = 0; second < 25; ++second) job.advance(1);
     job.finish();
     return job.bytes;

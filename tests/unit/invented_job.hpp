@@ -12,8 +12,10 @@ namespace jobcard {
 /// Every counter grows by a random amount, so that compression has no easy time.
 class InventedJob {
  public:
-  InventedJob(std::size_t ranks, std::int64_t nodes)
-      : cpus_(ranks),
+  InventedJob(std::size_t ranks, std::int64_t nodes, std::size_t gpus = 0,
+              RunRecord described = described_run())
+      : run(std::move(described)),
+        cpus_(ranks),
         processes_(ranks),
         threads_(ranks),
         recorder_(run, gaps_, nodes, [this](std::string_view more, bool /*durable*/) { bytes += more; }) {
@@ -33,8 +35,28 @@ class InventedJob {
       mpi_rank.size = static_cast<std::int64_t>(ranks);
       mpi_rank.start_us = 0;
     }
+    for (std::size_t index = 0; index < gpus; ++index) {
+      GpuRecord& gpu = sample.gpus.emplace_back();
+      gpu.serial = gpu.index = static_cast<std::int64_t>(index);
+      gpu.id = "GPU-" + std::to_string(index);
+      gpu.memory_total_bytes = 2 * mebibyte;
+    }
+    sample.add_hardware = [this](Snapshot& snapshot) {
+      snapshot.meters = {sample.meters};
+      snapshot.gpus = {sample.gpus, sample.gpus, sample.gpus};
+    };
     sample.changed_threads = sample.threads;
     sample.add_profiles = [this](Snapshot& snapshot) { add_profiles(snapshot); };
+  }
+
+  static RunRecord described_run() {
+    RunRecord described;
+    described.id = "20240405-134200-000000";
+    described.name = "solver";
+    described.node = "node1";
+    described.cpus_available = "0-127";
+    described.interval_us = second_us;
+    return described;
   }
 
   void advance(std::int64_t seconds) {
@@ -46,6 +68,8 @@ class InventedJob {
     for (ProcessRecord& process : processes_) grow(process, seconds);
     for (ThreadRecord& thread : threads_) grow(thread, seconds);
     for (RankRecord& rank : sample.ranks) grow(rank, seconds);
+    for (GpuRecord& gpu : sample.gpus) grow(gpu, seconds);
+    grow(sample.meters, seconds);
     if (memory_bytes) sample.job.memory_bytes = sample.memory_peak_since_last_bytes = memory_bytes;
     recorder_.add(sample);
     sample.ended_threads.clear();
@@ -57,23 +81,13 @@ class InventedJob {
     recorder_.finish(sample);
   }
 
-  RunRecord run = described_run();
+  RunRecord run;
   Sample sample;
   std::string bytes;
   std::int64_t age_us = 0;
   Reading memory_bytes;
 
  private:
-  static RunRecord described_run() {
-    RunRecord described;
-    described.id = "20240405-134200-000000";
-    described.name = "solver";
-    described.node = "node1";
-    described.cpus_available = "0-127";
-    described.interval_us = second_us;
-    return described;
-  }
-
   /// Each rank calls a function of its own, marks a region of its own and sends to six neighbours.
   void add_profiles(Snapshot& snapshot) {
     const auto noisy = [&] { return age_us / 1000 * static_cast<std::int64_t>(random_() % 1000); };

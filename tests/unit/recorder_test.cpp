@@ -69,7 +69,7 @@ TEST(Recorder, LongerRowsKeepMinimumMeanAndMaximum) {
 }
 
 TEST(Recorder, AWeekOf128ThreadsStaysUnder50MBAndNeverLagsTenSeconds) {
-  InventedJob job(128, 1);
+  InventedJob job(128, 1, 8);
   while (job.age_us < 600 * second_us) job.advance(1);
   // By now rows are longer than this, so coarser samples change the size no more, only the test's time.
   while (job.age_us < week_us) {
