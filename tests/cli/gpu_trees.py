@@ -134,6 +134,7 @@ class AmdGpu:
     def __init__(self, root, number, bus, revision=3, model=0x740f, busy=50, watts=300, **more):
         self.root, self.revision, self.busy, self.watts = Path(root), revision, busy, watts
         self.counted_watts = more.pop("counted_watts", watts)
+        self.origin_steps = more.pop("origin_steps", None)  # Of an energy counter that has 64 bits.
         self.more = more
         partitions = len(more.get("die_busy", [0]))
         self.gpu_ids = [1000 * (number + 1) + part for part in range(partitions)]
@@ -161,9 +162,12 @@ class AmdGpu:
             return round(per_ms * (1000 * seconds - 500)) % (1 << 32)
 
         links = round(seconds * 1000)
+        energy = wrapping(self.counted_watts * 65.536)
+        if self.origin_steps:
+            energy = self.origin_steps + round(self.counted_watts * 65536 * seconds)
         write_files(self.device, {"gpu_metrics": metrics_table(self.revision, {
             "time": 10**12 + round(seconds * 1e9), "edge": 60, "hotspot": 70, "memory_heat": 65, "power": self.watts,
-            "energy": wrapping(self.counted_watts * 65.536), "busy": self.busy, "busy_sum": wrapping(self.busy),
+            "energy": energy, "busy": self.busy, "busy_sum": wrapping(self.busy),
             "memory_busy": 20, "memory_busy_sum": wrapping(20), "video": 5, "clock": [1700, 1700], "soc_clock": 1090,
             "memory_clock": 1600, "voltage": 818, "throttle_mask": 0, "ticks": wrapping(1),
             "power_ticks": wrapping(0.25), "link_read": [links, 3 * links], "link_written": [links, links],
@@ -175,7 +179,8 @@ class AmdGpu:
 
 def mi250x_node(root):
     """Four packages. ROCm's GPU N is busy 10 (N + 1) % of the time, and its package draws 200 + 50 (N // 2) W."""
-    return [AmdGpu(root, number, bus, model=0x7408, busy=10 * (number + 1), watts=0 if number % 2 else 200 + 25 * number)
+    return [AmdGpu(root, number, bus, model=0x7408, busy=10 * (number + 1),
+                   watts=0 if number % 2 else 200 + 25 * number)
             for number, bus in enumerate(MI250X_BUSES)]
 
 
@@ -202,7 +207,8 @@ class IntelGpu:
         for tile, awake in enumerate(self.awake):
             values = [round(seconds * 10 * (100 - awake)), 1600, 1, 1]
             if self.is_xe:
-                names = ["gtidle/idle_residency_ms", "freq0/act_freq", "freq0/throttle/status", "freq0/throttle/reason_pl1"]
+                names = ["gtidle/idle_residency_ms", "freq0/act_freq", "freq0/throttle/status",
+                         "freq0/throttle/reason_pl1"]
                 write_files(self.device / f"tile{tile}/gt{tile}", dict(zip(names, values)))
             else:
                 names = ["rc6_residency_ms", "rps_act_freq_mhz", "throttle_reason_status", "throttle_reason_pl1"]
@@ -251,7 +257,7 @@ def stand_in_settings(user, library, *lines, **about_library):
 
 def record(user, env=None, seconds=0.6, during=None):
     """The report of a job that sleeps, on the tree `root` in the user's home. `during` is given the job's pid."""
-    job = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "--", "sh", "-c", "echo $$; read -r word; exit 0",
+    job = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "--", "sh", "-c", "echo $$; read -r _ || :",
                      stdin=subprocess.PIPE, env={"JOBCARD_HARDWARE_ROOT": str(user.home / "root"), **(env or {})})
     pid = int(job.stdout.readline())
     if during:

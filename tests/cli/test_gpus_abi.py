@@ -16,7 +16,10 @@ PRELUDE = """
 #include <climits>
 #include <cstddef>
 #include <type_traits>
-template <class T> constexpr std::size_t size_of() { if constexpr (requires { sizeof(T); }) return sizeof(T); return 0; }
+template <class T> constexpr std::size_t size_of() {
+  if constexpr (requires { sizeof(T); }) return sizeof(T);
+  return 0;
+}
 template <class A, class B> constexpr bool alike() {
   using P = std::remove_pointer_t<A>;
   using Q = std::remove_pointer_t<B>;
@@ -76,6 +79,7 @@ def test_declarations_match_the_header(ours, namespace, theirs, hint, newer):
     result = compile_text(
         f'{include}#include "sources/gpus/{ours}"\nnamespace our = jobcard::{namespace};\n'
         + "template <class> struct Theirs;\n"
-        + "".join(f"template <> struct Theirs<our::{name}> {{ using type = {other}; }};\n" for name, other, _ in structs)
+        + "".join(f"template <> struct Theirs<our::{name}> {{ using type = {other}; }};\n"
+                  for name, other, _ in structs)
         + PRELUDE + "".join(f'static_assert({claim}, "{claim}");\n' for claim in claims))
     assert result.returncode == 0, result.stderr

@@ -1,6 +1,7 @@
 """AMD's GPUs, on invented sysfs trees whose counters run."""
 import os
 import random
+import time
 
 import pytest
 from gpu_trees import GIB, AmdGpu, advancing, column, means, mi250x_node, mi300_node, record, write_files
@@ -19,7 +20,8 @@ def test_every_version_of_the_table(user, revision):
         == ("0000:c1:00.0", "AMD Instinct", "amdgpu", 0, list(range(8)))
     assert gpu["utilization_percent"]["min"] == approx(64, abs=0.1)
     assert means(gpu, "utilization_percent", "memory_activity_percent") == approx((64, 20), abs=4)
-    assert means(gpu, "video_activity_percent", "clock_mhz", "soc_clock_mhz", "memory_clock_mhz") == (5, 1700, 1090, 1600)
+    assert means(gpu, "video_activity_percent", "clock_mhz", "soc_clock_mhz", "memory_clock_mhz") \
+        == (5, 1700, 1090, 1600)
     assert means(gpu, "temperature_c", "memory_temperature_c", "voltage_v") \
         == ((60, 65, 0.818) if revision == 3 else (70, 65, None))
     assert means(gpu, "memory_percent", "visible_memory_used_bytes", "host_memory_used_bytes") == (25, 8 * GIB, GIB)
@@ -38,6 +40,17 @@ def test_energy_that_disagrees_with_power_is_not_used(user, counted_watts):
     with advancing(device):
         [gpu] = record(user)["gpus"]
     assert gpu["energy_joules"] / gpu["span_s"] == approx(300, rel=0.01)
+
+
+def test_an_energy_counter_that_starts_again(user):
+    def reset(pid):
+        time.sleep(1)
+        device.origin_steps = 1 << 31
+
+    device = AmdGpu(user.home / "root", 0, 3, 8, watts=300, counted_watts=500, origin_steps=1 << 40)
+    with advancing(device):
+        [gpu] = record(user, seconds=2, during=reset)["gpus"]
+    assert gpu["energy_joules"] / gpu["span_s"] == approx(500, rel=0.1)
 
 
 def test_text_files_stand_in_for_a_table_that_is_unknown_or_damaged(user):

@@ -65,8 +65,8 @@ def test_mi308_partitions(user):
     ("intel-b580-xe", "hwmon4/energy2_input", 29523753173, ("xe", 400, None, 46))])
 def test_intel(user, name, counter, start_uj, figures):
     def spend(pid):
-        wait_for(lambda: any(str(hwmon / counter) == os.path.realpath(link) for reader, program in user.processes().items()
-                             for link in Path(f"/proc/{reader}/fd").glob("*") if program.startswith("jobcard")))
+        wait_for(lambda: any(os.path.realpath(link) == str(hwmon / counter)
+                             for reader in user.processes() for link in Path(f"/proc/{reader}/fd").glob("*")))
         time.sleep(0.3)
         write_files(hwmon, {counter: start_uj + 12_000_000})
 
@@ -86,7 +86,7 @@ def test_nvidia_smis_values_through_the_stand_in(user):
             total_mib=number("FB Memory.*?Total"), reserved_mib=number("Reserved"), used_mib=number("FB Memory.*?Used"),
             reasons=0x20 if re.search("SW Thermal Slowdown +: Active", text) else 0x1))
     gpus = record(user, stand_in_settings(user, "NVML", *lines))["gpus"]
-    assert means(gpus[0], "utilization_percent", "power_w", "memory_used_bytes", "memory_total_bytes", "throttle_causes") \
-        == (70, 191.43, 10081 * MIB, 11264 * MIB, "heat")
+    assert means(gpus[0], "utilization_percent", "power_w", "memory_used_bytes", "memory_total_bytes",
+                 "throttle_causes") == (70, 191.43, 10081 * MIB, 11264 * MIB, "heat")
     assert (len(gpus), *means(gpus[1], "utilization_percent", "memory_used_bytes", "throttled_percent")) \
         == (4, 0, 1299 * MIB, 0)

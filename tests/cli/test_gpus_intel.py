@@ -71,7 +71,8 @@ def test_sysfs_alone_gives_the_time_awake(user, driver):
 
 
 def test_sysfs_fills_in_what_sysman_refuses(user):
-    env = sysman(user, ("gpu", {"bus": 3}), ("engine", {"kind": 1}), ("memory", {"kind": 1, "total_mib": 8, "used_mib": 2}))
+    env = sysman(user, ("gpu", {"bus": 3}), ("engine", {"kind": 1}),
+                 ("memory", {"kind": 1, "total_mib": 8, "used_mib": 2}))
     IntelGpu(user.home / "root", 0, 3, "xe")
     [gpu] = record(user, env, seconds=0.8)["gpus"]
     assert means(gpu, "utilization_percent", "utilization_is_awake", "memory_percent") == (100, 1, 25)

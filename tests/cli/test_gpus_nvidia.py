@@ -37,8 +37,8 @@ def test_every_figure(user):
     assert means(gpu, "utilization_percent", "memory_activity_percent", "video_activity_percent") == (50, 20, 7)
     assert means(gpu, "multiprocessor_activity_percent", "occupancy_percent", "tensor_activity_percent") \
         == (35.5, 12, 4)
-    assert means(gpu, "memory_used_bytes", "memory_percent", "visible_memory_used_bytes", "visible_memory_total_bytes") \
-        == (10 * GIB, 25, 8 * MIB, 256 * MIB)
+    assert means(gpu, "memory_used_bytes", "memory_percent", "visible_memory_used_bytes",
+                 "visible_memory_total_bytes") == (10 * GIB, 25, 8 * MIB, 256 * MIB)
     assert means(gpu, "clock_mhz", "memory_clock_mhz", "temperature_c", "memory_temperature_c") == (1410, 1215, 60, 71)
     assert means(gpu, "power_w", "power_cap_w", "throttled_percent", "throttle_causes") == (200, 400, 100, "power,heat")
     assert means(gpu, "corrected_errors", "uncorrected_errors", "voltage_v") == (0, 0, None)

@@ -11,7 +11,8 @@ BOTH = [(0, "GPU-aaaaaaaa-0000", 20), (1, "GPU-bbbbbbbb-0000", 80)]
 def nvidia_nodes(cluster):
     """The stand-in for NVML hides a GPU whose device is denied, and numbers the rest from 0."""
     root = cluster.folder / "hardware"
-    write_files(root, {"dev/nvidiactl": "", **{f"proc/driver/nvidia/gpus/0000:0{bus}:00.0/information": "" for bus in "12"}})
+    write_files(root, {"dev/nvidiactl": ""})
+    write_files(root / "proc/driver/nvidia/gpus", {f"0000:0{bus}:00.0/information": "" for bus in "12"})
     for minor in (0, 1):
         (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
     write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", busy=20),

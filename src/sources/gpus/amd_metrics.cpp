@@ -84,7 +84,7 @@ constexpr auto figures = std::to_array<Figure>({
 constexpr std::size_t most_dies = 8;
 
 AmdMetrics parse_fixed(std::string_view table, std::size_t column, AmdPartition partition) {
-  // The first 1.6 had another layout under the same number, so the size must match too.
+  // A table of another size is laid out in some other way, whatever its version says.
   constexpr std::array<std::size_t, 6> sizes{120, 288, 360, 1664, 2208, 3872};
   constexpr std::array<std::size_t, 6> first_partition{0, 0, 0, 312, 344, 344};
   constexpr std::array<std::size_t, 6> partition_size{0, 0, 0, 168, 232, 440};

@@ -47,7 +47,7 @@ class DriverCounter {
     if (!value || !before) return std::nullopt;
     if (*value >= *before) return *value - *before;
     const std::int64_t around = range_ - *before + *value;
-    return range_ > 0 && around < range_ / 2 ? Reading(around) : std::nullopt;
+    return *before < range_ && around < range_ / 2 ? Reading(around) : std::nullopt;
   }
 
   /// The sum of its rises, which never falls.
