@@ -14,10 +14,12 @@ int main(int count, char** words) {
     RunRecord run = InventedJob::described_run();
     run.node = "node" + std::to_string(node);
     run.nodes = nodes;
+    run.job_id = "1";
+    run.joined_us = 0;
     InventedJob job(8, nodes, 8, run);
     while (job.age_us < std::stoll(words[3]) * 60 * second_us) job.advance(1);
     job.finish();
-    std::ofstream(recording_path(words[1], run.id, run.node), std::ios::binary) << job.bytes;
+    std::ofstream(recording_path(words[1], run.id + ".1", run.node), std::ios::binary) << job.bytes;
   }
   return 0;
 }

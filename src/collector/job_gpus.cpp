@@ -15,9 +15,10 @@ Reading scaled(Reading value, double factor) {
 }
 
 /// From the counter, or else from the power at both ends. Nothing is known of a driver's long silence.
-Reading energy_between_mj(const GpuRecord& before, const GpuRecord& after, std::int64_t length_us) {
+Reading energy_between_mj(const GpuRecord& before, const GpuRecord& after, std::int64_t length_us,
+                          bool counter_moves) {
   constexpr std::int64_t longest_bridged_us = 30 * second_us;
-  if (before.energy_mj && after.energy_mj)
+  if (counter_moves && before.energy_mj && after.energy_mj)
     return std::max<std::int64_t>(*after.energy_mj - *before.energy_mj, 0);
   if (!after.power_mw || length_us > longest_bridged_us) return std::nullopt;
   return scaled(before.power_mw.value_or(*after.power_mw) + *after.power_mw, to_seconds(length_us) / 2);
@@ -62,7 +63,11 @@ std::vector<JobGpus::Fresh> JobGpus::take_in(std::vector<GpuRecord> readings, st
     add_known(reading.time_us, -start_monotonic_us);
     const auto [entry, is_new] = devices_.try_emplace(reading.id);
     Device& device = entry->second;
-    if (is_new) device.raw = reading;
+    // A reader that may open a device knows more of it.
+    if (is_new || reading.selected > device.raw.selected) {
+      device.raw = reading;
+      device.first = {};
+    }
     if (device.is_jobs || (reading.selected != 1 && reading.pids.empty())) continue;
     device.is_jobs = has_new = true;
   }
@@ -70,7 +75,7 @@ std::vector<JobGpus::Fresh> JobGpus::take_in(std::vector<GpuRecord> readings, st
   std::vector<Fresh> fresh;
   for (const GpuRecord& reading : readings) {
     Device& device = devices_[reading.id];
-    // Each reader has its own origin for a counter, so a device stays with the first.
+    // Each reader has its own origin for a counter, so a device stays with one.
     if (reading.serial != device.raw.serial) continue;
     Fresh next = advance(device, reading, meters);
     if (device.is_jobs) fresh.push_back(std::move(next));
@@ -81,7 +86,9 @@ std::vector<JobGpus::Fresh> JobGpus::take_in(std::vector<GpuRecord> readings, st
 JobGpus::Fresh JobGpus::advance(Device& device, const GpuRecord& reading, MeterRecord& meters) {
   const std::int64_t length_us =
       std::max<std::int64_t>(reading.time_us.value_or(0) - device.raw.time_us.value_or(0), 0);
-  const Reading package_mj = energy_between_mj(device.raw, reading, length_us);
+  device.counter_moves =
+      device.counter_moves || (device.raw.energy_mj && reading.energy_mj > device.raw.energy_mj);
+  const Reading package_mj = energy_between_mj(device.raw, reading, length_us, device.counter_moves);
   device.raw = reading;
   add_known(meters.all_gpu_energy_mj,
             scaled(package_mj, 1.0 / static_cast<double>(count_in_package(reading, false))));

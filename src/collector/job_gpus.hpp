@@ -23,6 +23,7 @@ class JobGpus {
  private:
   struct Device {
     bool is_jobs = false;
+    bool counter_moves = false;  ///< Some energy counters stand still for good.
     Reading serial;
     Reading index;
     GpuRecord raw;  ///< Its last reading.

@@ -60,6 +60,20 @@ TEST(JobGpus, TwoReadersOfOneDeviceCountOnceAndEitherMaySelectIt) {
   EXPECT_EQ(meters.gpu_energy_mj, 5'000'000);
 }
 
+TEST(JobGpus, AnEnergyCounterThatStandsStillGivesWayToPowerOrIsUnknown) {
+  for (const Reading power_mw : {Reading(500'000), Reading()}) {
+    JobGpus gpus;
+    MeterRecord meters;
+    for (const std::int64_t time_s : {0, 10}) {
+      GpuRecord gpu = die("a", "", true, time_s);
+      gpu.energy_mj = 77;
+      gpu.power_mw = power_mw;
+      gpus.take_in({gpu}, 0, meters);
+    }
+    EXPECT_EQ(meters.gpu_energy_mj, power_mw ? Reading(5'000'000) : std::nullopt);
+  }
+}
+
 TEST(HardwareParts, AStepThatBeginsAndEndsBetweenLooksGetsItsOwnTime) {
   HardwareParts parts;
   PartRecord step;
