@@ -28,6 +28,22 @@ void append_copies(std::vector<Record>& rows, const std::vector<const Record*>& 
   for (const Record* row : live) rows.push_back(*row);
 }
 
+/// It grows with the square of the ranks, so it goes first.
+void drop_traffic(Snapshot& snapshot) {
+  if (!snapshot.traffic.empty())
+    snapshot.gaps.push_back({std::string(traffic_gap), "the recording has no room for it"});
+  snapshot.traffic.clear();
+}
+
+void drop_lists(Snapshot& snapshot) {
+  add_known(snapshot.run.rows_dropped, std::ssize(snapshot.processes) + std::ssize(snapshot.threads));
+  snapshot.processes.clear();
+  snapshot.threads.clear();
+  snapshot.cpus.clear();
+  snapshot.parts.clear();
+  Snapshot::for_each_profile([&](auto list) { (snapshot.*list).clear(); });
+}
+
 FrameKind kind_of(Purse purse) {
   constexpr std::array kinds{FrameKind::summary, FrameKind::summary, FrameKind::totals, FrameKind::series,
                              FrameKind::retired};
@@ -117,17 +133,18 @@ std::string Recorder::finish(const Sample& sample) {
   ++rows_in_block_;
   queue_series();
   Snapshot snapshot = snapshot_of(sample);
-  std::string payload = encode_snapshot(snapshot);
-  std::string frame = encode_frame(FrameKind::summary, payload);
-  if (payload.size() > largest_payload_bytes || !budget_.has_room_to_finish(frame.size())) {
-    snapshot.run.rows_dropped = rows_dropped_ + std::ssize(snapshot.processes) + std::ssize(snapshot.threads);
-    snapshot.processes.clear();
-    snapshot.threads.clear();
-    snapshot.cpus.clear();
-    snapshot.parts.clear();
-    Snapshot::for_each_profile([&](auto list) { (snapshot.*list).clear(); });
-    frame = encode_frame(FrameKind::summary, encode_snapshot(snapshot));
+  std::string frame;
+  const auto fits = [&] {
+    const std::string payload = encode_snapshot(snapshot);
+    frame = encode_frame(FrameKind::summary, payload);
+    return payload.size() <= largest_payload_bytes && budget_.has_room_to_finish(frame.size());
+  };
+  for (const auto drop : {drop_traffic, drop_lists}) {
+    if (fits()) break;
+    drop(snapshot);
+    frame.clear();
   }
+  if (frame.empty()) fits();
   output_(std::exchange(queued_, {}) + frame, false);
   return first_line() + frame;
 }
