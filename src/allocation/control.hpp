@@ -14,6 +14,7 @@ struct StartOptions {
   std::string hardware_root{};
   std::int64_t interval_us = second_us;
   std::int64_t slurm_patience_us = 0;
+  bool counters = true;
   LauncherKind launcher = LauncherKind::srun;
   bool to_the_end = false;  ///< Whatever the script says.
   std::string hosts{};      ///< For pdsh, instead of the job's nodes.

@@ -64,6 +64,7 @@ std::vector<AllocationPlan> make_plans(const JobEnvironment& job, const StartOpt
       // We were started from a step or a login, some time into the job.
       if (queued.elapsed_us > Reading(*plan.age_us + 2 * second_us)) plan.age_us = queued.elapsed_us;
     }
+    plan.counters = options.counters ? 1 : 0;
     plan.start_unix_us = unix_time_us() - *plan.age_us;
     if (!options.hosts.empty()) plan.job.node_list = options.hosts;
     // In a step, the variable with their number is the step's.

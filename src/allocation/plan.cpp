@@ -24,7 +24,8 @@ auto numbers_of(auto& plan) {
                     &plan.interval_us,
                     &plan.limit_us,
                     &plan.start_unix_us,
-                    &plan.age_us};
+                    &plan.age_us,
+                    &plan.counters};
 }
 
 }  // namespace
@@ -87,6 +88,7 @@ CollectorPlan plan_for_node(const AllocationPlan& plan, Reading node_index) {
   collector.hardware_root = plan.hardware_root;
   collector.start_monotonic_us = monotonic_us() - plan.age_us.value_or(0);
   collector.whole_job_id = plan.job.raw_id;
+  collector.counters = plan.counters != 0;
   return collector;
 }
 

@@ -22,6 +22,7 @@ struct AllocationPlan {
   /// Every node counts from the job's start by this one clock, so skew among theirs changes nothing.
   Reading start_unix_us;
   Reading age_us;
+  Reading counters{};  ///< 0 if they are turned off.
 };
 
 /// Hexadecimal, which passes unchanged through srun, pdsh and a remote shell.

@@ -29,6 +29,7 @@ SourceCheck check_store(const std::string& dir) {
 int doctor_command() {
   const Settings settings = load_settings();
   std::vector<SourceCheck> checks = check_sources({SystemRoot(), SystemRoot(settings.hardware_root)});
+  checks.push_back(check_counters(SystemRoot(settings.hardware_root), settings.counters));
   const auto probe = find_probe();
   checks.push_back({"probe", static_cast<bool>(probe),
                     probe ? "MPI calls, thread roles and OpenMP work" : probe.error().message()});

@@ -14,8 +14,12 @@ namespace jobcard {
 Result<StartOptions> resolve(const RecordOptions& options, const Settings& settings) {
   const auto interval_us = options.interval ? parse_interval(*options.interval) : settings.interval_us;
   if (!interval_us) return Error{"--interval", interval_us.error().what, interval_us.error().remedy};
-  return StartOptions{options.store.value_or(settings.dir), options.output.value_or(""),
-                      settings.hardware_root, *interval_us, settings.slurm_patience_us};
+  return StartOptions{options.store.value_or(settings.dir),
+                      options.output.value_or(""),
+                      settings.hardware_root,
+                      *interval_us,
+                      settings.slurm_patience_us,
+                      settings.counters};
 }
 
 void pass_on_warning(JobRecording& recording) {

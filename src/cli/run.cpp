@@ -188,6 +188,7 @@ int run_command(const RunOptions& options) {
   if (!start) return fail(start.error(), run_usage_status);
   WrapperPlan plan{options.command, {}, start->store, start->output, start->hardware_root};
   plan.run.interval_us = start->interval_us;
+  plan.counters = settings.counters;
   for (const Failure& failure :
        {read_option(plan.run.requested_cpus, "--cpus", options.cpus, parse_cpus),
         read_option(plan.run.requested_memory_bytes, "--mem", options.memory, parse_memory_request),

@@ -61,6 +61,8 @@ constexpr auto known_settings = std::to_array<Setting>({
      [](Settings& settings, const std::string& text) { return set_switch(settings.quiet, text); }},
     {"probe", "JOBCARD_PROBE",
      [](Settings& settings, const std::string& text) { return set_switch(settings.probe, text); }},
+    {"counters", "JOBCARD_COUNTERS",
+     [](Settings& settings, const std::string& text) { return set_switch(settings.counters, text); }},
     {"slurm_timeout", "JOBCARD_SLURM_TIMEOUT",
      [](Settings& settings, const std::string& text) -> Failure {
        const auto seconds = parse_number<int>(trim(text));

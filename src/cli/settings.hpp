@@ -13,6 +13,7 @@ struct Settings {
   std::int64_t slurm_patience_us = 15 * second_us;
   bool quiet = false;
   bool probe = true;
+  bool counters = true;
   std::string hardware_root;
 
   std::vector<std::string> files;  ///< Those that were read.

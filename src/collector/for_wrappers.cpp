@@ -55,7 +55,8 @@ class ForWrappers {
     node_.wait(watched_, deadline_us);
     for (std::size_t index = 0; index < count; ++index) {
       Descriptor gpu_reader;
-      const bool has_zombie = watched_[index].revents != 0 && wrappers_.receive(index, gpu_reader);
+      const bool has_zombie = watched_[index].revents != 0 &&
+                              wrappers_.receive(index, gpu_reader, node_.sampler().hardware().counters());
       if (gpu_reader) node_.sampler().hardware().gpu_readers().add(std::move(gpu_reader));
       if (!has_zombie) continue;
       const WrapperState& state = wrappers_.roots()[index].state;

@@ -6,6 +6,7 @@ namespace jobcard {
 
 HardwareSampler::HardwareSampler(const Roots& roots, const CollectorPlan& plan, std::vector<GapRecord>& gaps)
     : start_monotonic_us_(plan.start_monotonic_us),
+      counters_(roots.hardware, plan),
       readers_(plan.hardware_root, !plan.whole_job_id.empty(), gaps) {
   for (FoundMeter& found : find_meters(roots)) {
     if (found.meter) {
@@ -28,6 +29,7 @@ void HardwareSampler::sample(Look& look, const std::vector<const CpuRecord*>& no
   }
   for (const auto& meter : meters_) meter->read(raw, {look.time_us, sample.cpus});
   count_from_first(raw, first_, raw);
+  counters_.sample(sample, last, raw);
 
   const std::vector<JobGpus::Fresh> fresh =
       gpus_.take_in(readers_.collect(last), start_monotonic_us_, of_gpus_);

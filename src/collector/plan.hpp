@@ -16,6 +16,7 @@ struct CollectorPlan {
   std::int64_t ranks_on_node = 1;
   pid_t launcher = 0;          ///< 0 unless the wrappers are ranks.
   std::string whole_job_id{};  ///< Slurm's raw id, if a whole job is recorded and not commands.
+  bool counters = true;
 };
 
 }  // namespace jobcard

@@ -41,7 +41,7 @@ struct ReapedUsage {
 
 /// A wrapper sends its whole state each time, so a message that is lost costs nothing. With the first comes
 /// the socket on which its command's processes hand over their segments, and with a later one
-/// may come that of its GPU reader.
+/// may come that of its GPU reader. Once welcomed, it also sends a CounterMessage for each hardware counter.
 struct WrapperState {
   enum class Phase : std::int32_t {
     running,

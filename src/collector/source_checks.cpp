@@ -7,6 +7,7 @@
 #include "collector/job_cgroup.hpp"
 #include "collector/protocol.hpp"
 #include "os/clock.hpp"
+#include "sources/counters/task_counters.hpp"
 #include "sources/cpu_times.hpp"
 #include "sources/meters/meters.hpp"
 #include "sources/topology.hpp"
@@ -75,6 +76,16 @@ SourceCheck check_gpus(const SystemRoot& hardware) {
 }
 
 }  // namespace
+
+SourceCheck check_counters(const SystemRoot& hardware, bool wanted) {
+  if (!wanted) return {"counters", false, "turned off by the setting 'counters'"};
+  const auto events = find_job_events(hardware);
+  const auto counters = events ? TaskCounters::open(*events, {PerfTarget::Kind::command, 0}) : events.error();
+  if (!counters) return {"counters", false, counters.error().message()};
+  return {"counters", true,
+          counters->groups().size() > 1 ? "cycles, instructions and FLOPS of user code"
+                                        : "cycles and instructions of user code; no FLOPS on this processor"};
+}
 
 std::vector<SourceCheck> check_sources(const Roots& roots) {
   const SystemRoot& root = roots.system;

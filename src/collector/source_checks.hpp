@@ -16,4 +16,7 @@ struct SourceCheck {
 /// Tries every source that a collector reads, on this process.
 std::vector<SourceCheck> check_sources(const Roots& roots);
 
+/// `wanted` is the setting.
+SourceCheck check_counters(const SystemRoot& hardware, bool wanted);
+
 }  // namespace jobcard

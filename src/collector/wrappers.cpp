@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "model/wait_status.hpp"
@@ -31,10 +32,17 @@ bool Wrappers::join(Descriptor socket, Descriptor& inbox) {
   return true;
 }
 
-bool Wrappers::receive(std::size_t index, Descriptor& gpu_reader) {
+bool Wrappers::receive(std::size_t index, Descriptor& gpu_reader, JobCounters& counters) {
   for (WrapperState state;;) {
-    const ssize_t size = receive_with_descriptor(links_[index].socket, &state, sizeof state, gpu_reader);
+    Descriptor enclosed;
+    const ssize_t size = receive_with_descriptor(links_[index].socket, &state, sizeof state, enclosed);
     if (size < 0 && errno == EAGAIN) return false;
+    if (CounterMessage message; size == sizeof message) {
+      std::memcpy(static_cast<void*>(&message), &state, sizeof message);
+      counters.adopt(index, message, std::move(enclosed));
+      continue;
+    }
+    if (enclosed) gpu_reader = std::move(enclosed);
     if (size != sizeof state) {
       disconnect(index);
       return false;

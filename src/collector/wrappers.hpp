@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "collector/job_counters.hpp"
 #include "collector/process_tree.hpp"
 #include "os/descriptor.hpp"
 
@@ -22,7 +23,7 @@ class Wrappers {
 
   /// Takes in what wrapper number `index` has sent. True if its command has just become a zombie,
   /// which it keeps until `confirm_zombie`.
-  bool receive(std::size_t index, Descriptor& gpu_reader);
+  bool receive(std::size_t index, Descriptor& gpu_reader, JobCounters& counters);
   void confirm_zombie(std::size_t index) const;
 
   /// Lets ranks go that need not wait. Returns when it wants to be called again.

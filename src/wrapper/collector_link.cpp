@@ -10,6 +10,7 @@
 #include "os/clock.hpp"
 #include "os/local_socket.hpp"
 #include "segments/message.hpp"
+#include "wrapper/command_counters.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -78,6 +79,8 @@ void CollectorLink::receive() {
   std::string_view text(&buffer[1], static_cast<std::size_t>(size) - 1);
   if (last_reply_ == Reply::welcome) {
     path_ = text;
+    // Not before: those of all ranks would wait in sockets, and Linux limits a user's descriptors in flight.
+    send_counters(socket_.get(), std::exchange(counters_, {}));
   } else if (last_reply_ == Reply::card) {
     card_ += text;
   } else if (last_reply_ == Reply::warning) {

@@ -5,6 +5,7 @@
 
 #include "collector/for_wrappers.hpp"
 #include "collector/protocol.hpp"
+#include "sources/counters/task_counters.hpp"
 
 namespace jobcard {
 
@@ -12,6 +13,8 @@ namespace jobcard {
 /// wrapper says so once and carries on.
 class CollectorLink {
  public:
+  explicit CollectorLink(TaskCounters counters) : counters_(std::move(counters)) {}
+
   /// Joins the collector that listens on `election_name`, or starts it. An empty name means one of
   /// our own. `warns` is for the one wrapper of a run that speaks when the collector is lost.
   void join_or_start(const CollectorPlan& plan, const std::string& election_name, bool warns);
@@ -42,6 +45,7 @@ class CollectorLink {
   void lose(const std::string& cause);
 
   Descriptor socket_;
+  TaskCounters counters_;  ///< The command's, until the collector has them.
   pid_t child_ = 0;
   std::string path_;
   std::string card_;

@@ -1,6 +1,7 @@
 #include "wrapper/command.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -9,7 +10,8 @@
 #include <cstring>
 
 #include "model/result.hpp"
-#include "os/descriptor.hpp"
+#include "os/clock.hpp"
+#include "os/local_socket.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -36,7 +38,9 @@ InheritedSignals block_all_signals() {
   return inherited;
 }
 
-StartedCommand start_command(char* const* arguments, const InheritedSignals& signals) {
+StartedCommand start_command(char* const* arguments, const InheritedSignals& signals,
+                             const std::function<void(pid_t)>& before_exec) {
+  SocketPair gate = before_exec ? local_socket_pair() : SocketPair{};
   std::array<int, 2> ends{-1, -1};
   const pid_t pid = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
   if (pid < 0) {
@@ -47,7 +51,10 @@ StartedCommand start_command(char* const* arguments, const InheritedSignals& sig
   const Descriptor from_child(ends[0]);
   Descriptor to_parent(ends[1]);
   int error = 0;
+  if (pid != 0 && gate.ours) before_exec(pid);
+  gate.ours.reset();
   if (pid == 0) {
+    if (gate.theirs) wait_until(gate.theirs.get(), POLLIN, monotonic_us() + 2 * second_us);
     error = become(arguments, signals);
     ::_exit(::write(to_parent.get(), &error, sizeof error) > 0 ? 127 : 126);
   }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 
 namespace jobcard {
 
@@ -22,7 +23,9 @@ struct StartedCommand {
 };
 
 /// If there is no room for another process, the wrapper says so and becomes the command.
-StartedCommand start_command(char* const* arguments, const InheritedSignals& signals);
+/// If there is a `before_exec`, the child waits until that has been called with its pid.
+StartedCommand start_command(char* const* arguments, const InheritedSignals& signals,
+                             const std::function<void(pid_t)>& before_exec);
 
 /// Says why, and gives 127 for a command that was not found or 126 for one that could not be run.
 int report_exec_error(const char* command, int error);

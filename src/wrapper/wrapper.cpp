@@ -18,6 +18,7 @@
 #include "sources/launch.hpp"
 #include "wrapper/collector_link.hpp"
 #include "wrapper/command.hpp"
+#include "wrapper/command_counters.hpp"
 #include "wrapper/probe_variables.hpp"
 #include "wrapper/reaper.hpp"
 #include "wrapper/signal_relay.hpp"
@@ -180,9 +181,14 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
 
   Descriptor inbox = offer_probe(plan);
 
-  // The command starts first: nothing of ours can delay it.
+  TaskCounters counters;
+  const auto open_counters = plan.counters && !plan.other_collector
+                                 ? counter_opener(SystemRoot(plan.hardware_root), counters)
+                                 : nullptr;
+
+  // The command starts first: nothing else of ours can delay it.
   state.start_monotonic_us = monotonic_us();
-  const StartedCommand command = start_command(plan.arguments, signals);
+  const StartedCommand command = start_command(plan.arguments, signals, open_counters);
   if (command.exec_error != 0)
     return {W_EXITCODE(report_exec_error(plan.arguments[0], command.exec_error), 0), {}, {}};
   state.command = command.pid;
@@ -190,7 +196,7 @@ WrapperOutcome wrap(const WrapperPlan& plan) {
   let_go_of_inherited_pipes();
 
   SignalRelay relay(command.pid, in_pipeline);
-  CollectorLink link;
+  CollectorLink link(std::move(counters));
   RankGpus gpus;
   if (!plan.other_collector) {
     CollectorPlan collector = plan_collector(plan, state.start_monotonic_us);

@@ -18,6 +18,7 @@ struct WrapperPlan {
   std::string hardware_root{};
   /// The library to preload, which is empty if it is missing. Nothing if it is not wanted.
   std::optional<std::string> probe{};
+  bool counters = true;
 
   struct OtherCollector {
     std::string job_id;
