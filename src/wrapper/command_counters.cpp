@@ -6,6 +6,7 @@
 namespace jobcard {
 
 std::function<void(pid_t)> counter_opener(const SystemRoot& hardware, TaskCounters& counters) {
+  if (perf_is_forbidden()) return {};
   auto events = find_job_events(hardware);
   if (!events) return {};
   return [events = std::move(*events), &counters](pid_t child) {

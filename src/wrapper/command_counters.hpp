@@ -7,7 +7,7 @@
 
 namespace jobcard {
 
-/// What opens `counters` on a child that has yet to exec. Empty if this machine has none.
+/// What opens `counters` on a child that has yet to exec. Empty if this machine has none for us.
 std::function<void(pid_t)> counter_opener(const SystemRoot& hardware, TaskCounters& counters);
 
 /// Gives them to the collector, without waiting.

@@ -154,6 +154,7 @@ class MeterTree:
         self.nfs([("files:/home", "/home", 50, 1 << 30, 1 << 20), ("files:/apps", "/apps", 51, 1 << 30, 0)])
         for channel in range(8):
             self.pmu(f"uncore_imc_{channel}", {"cas_count_read": PAGE_FAULTS, "cas_count_write": PAGE_FAULTS}, "0")
+        self.write("proc/net/dev", "\n".join(f"{name}: {' '.join(['1000'] * 16)}" for name in ("lo", "eth0")))
         self.x86(0, 6, 0x8F)
         self.core_counters()
         return self

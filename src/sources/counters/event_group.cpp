@@ -57,6 +57,11 @@ void ScaledCounts::advance_to(const Raw& now) {
   last_.running_ns = now.running_ns;
 }
 
+bool perf_is_forbidden() {
+  // Filters, and paranoid levels above 2, refuse the call before its arguments are looked at.
+  return ::syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0UL) < 0 && errno != EFAULT;
+}
+
 Result<EventGroup> EventGroup::open(std::span<const PerfEvent> events, PerfTarget target) {
   EventGroup group;
   for (const PerfEvent& event : events) {

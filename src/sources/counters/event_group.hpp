@@ -44,6 +44,9 @@ struct PerfTarget {
   int number;  ///< The pid, tid or CPU.
 };
 
+/// Whether this process may count nothing at all. It costs one system call.
+bool perf_is_forbidden();
+
 /// Events that are counted at the same times, so that their ratios are exact.
 class EventGroup {
  public:
