@@ -3,6 +3,7 @@ fault, and every floating-point event is a nanosecond again."""
 import ctypes
 import errno
 import platform
+import signal
 import struct
 from pathlib import Path
 
@@ -88,6 +89,7 @@ def test_the_command_inherits_no_descriptor_and_fails_as_ever(user, tree):
     listing = ["ls", "/proc/self/fd"]
     assert user.record("--no-probe", *listing, env=tree.env)["out"] == user.run(*listing).stdout
     assert "command not found" in user.run("jobcard", "run", "no-such-program", env=tree.env, status=127).stderr
+    user.run("jobcard", "run", "sh", "-c", "kill -TERM $$", env=tree.env, status=-signal.SIGTERM)
 
 
 def test_the_setting_turns_them_off(user, tree):

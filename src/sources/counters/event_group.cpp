@@ -33,7 +33,7 @@ Descriptor open_event(const PerfEvent& event, PerfTarget target, int leader) {
 Error refusal(int reason, PerfTarget target) {
   Error error{"perf_event_open failed", describe_errno(reason)};
   if (reason != EACCES && reason != EPERM) return error;
-  const std::string level = attribute(SystemRoot(), "/proc/sys/kernel/perf_event_paranoid");
+  const std::string level = read_word(SystemRoot(), "/proc/sys/kernel/perf_event_paranoid");
   error.remedy = std::string("An administrator would set kernel.perf_event_paranoid to ") +
                  (target.kind == PerfTarget::Kind::package ? "0" : "2") + " or less" +
                  (level.empty() ? "" : " (it is " + level + ")") + ", and allow the call in containers.";

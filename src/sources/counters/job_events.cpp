@@ -30,7 +30,7 @@ FlopGroups flop_groups(const SystemRoot& root) {
     case ProcessorModel::arm_with_sve: {
       // Scalable operations are counted as if vectors had 16 bytes.
       const auto bytes =
-          parse_number<std::int32_t>(attribute(root, "/proc/sys/abi/sve_default_vector_length"));
+          parse_number<std::int32_t>(read_word(root, "/proc/sys/abi/sve_default_vector_length"));
       return {{{"event=0x80c1", 1}, {"event=0x80c0", bytes.value_or(16) / 16}}};
     }
     case ProcessorModel::other:

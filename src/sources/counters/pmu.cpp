@@ -31,14 +31,14 @@ std::vector<std::string> list_pmus(const SystemRoot& root) { return names_in(roo
 Pmu::Pmu(SystemRoot root, const std::string& name)
     : root_(std::move(root)),
       folder_(std::string(devices) + name),
-      type_(parse_integer(attribute(root_, folder_ + "/type"))) {}
+      type_(parse_integer(read_word(root_, folder_ + "/type"))) {}
 
 std::optional<PerfEvent> Pmu::encode(std::string_view terms) const {
   if (!type_ || terms.empty()) return std::nullopt;
   PerfEvent event{static_cast<std::uint32_t>(*type_)};
   while (!terms.empty()) {
     std::string_view term = take_until(terms, ',');
-    const std::string format = attribute(root_, folder_ + "/format/" + std::string(take_until(term, '=')));
+    const std::string format = read_word(root_, folder_ + "/format/" + std::string(take_until(term, '=')));
     std::optional<std::uint64_t> value = 1;
     if (!term.empty())
       value = term.starts_with("0x") ? parse_hex_digits(term.substr(2)) : parse_number<std::uint64_t>(term);
@@ -48,13 +48,13 @@ std::optional<PerfEvent> Pmu::encode(std::string_view terms) const {
 }
 
 std::optional<PerfEvent> Pmu::named(const std::string& event) const {
-  return encode(attribute(root_, folder_ + "/events/" + event));
+  return encode(read_word(root_, folder_ + "/events/" + event));
 }
 
 std::optional<double> Pmu::scale(const std::string& event) const {
-  return parse_number<double>(attribute(root_, folder_ + "/events/" + event + ".scale"));
+  return parse_number<double>(read_word(root_, folder_ + "/events/" + event + ".scale"));
 }
 
-std::vector<int> Pmu::cpus() const { return CpuSet::parse(attribute(root_, folder_ + "/cpumask")).members(); }
+std::vector<int> Pmu::cpus() const { return CpuSet::parse(read_word(root_, folder_ + "/cpumask")).members(); }
 
 }  // namespace jobcard

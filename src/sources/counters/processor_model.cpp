@@ -52,9 +52,9 @@ ProcessorModel arm_model(std::string_view identity) {
 
 // Not from /proc/cpuinfo, which on older kernels interrupts every CPU to learn its frequency.
 ProcessorModel read_processor_model(const SystemRoot& root) {
-  const std::string alias = attribute(root, "/sys/devices/system/cpu/modalias");
+  const std::string alias = read_word(root, "/sys/devices/system/cpu/modalias");
   if (alias.starts_with("cpu:type:x86,")) return x86_model(alias);
-  return arm_model(attribute(root, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"));
+  return arm_model(read_word(root, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"));
 }
 
 }  // namespace jobcard

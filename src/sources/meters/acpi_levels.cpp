@@ -36,7 +36,7 @@ std::vector<AcpiLevel> list_acpi_levels(const SystemRoot& root, const std::vecto
   AcpiLevel processors{"Grace meters", &MeterRecord::processor_energy_mj};
   for (const std::string& hwmon : folders) {
     const std::string folder = root.has(hwmon + "power1_average") ? hwmon : hwmon + "device/";
-    const std::string label = upper_case(attribute(root, folder + "power1_oem_info"));
+    const std::string label = upper_case(read_word(root, folder + "power1_oem_info"));
     const std::string path = folder + "power1_average";
     if (label.starts_with("MODULE POWER SOCKET")) modules.files.emplace_back(root, path);
     if (label.starts_with("GRACE POWER SOCKET")) processors.files.emplace_back(root, path);

@@ -10,7 +10,7 @@ FoundEnergy find_amd_energy(const SystemRoot& root) {
   std::vector<EnergyCounter> counters;
   for (const std::string& folder : hwmon_folders_of(root, "amd_energy")) {
     for (const std::string& name : names_in(root, folder, "energy")) {
-      if (!name.ends_with(label) || !attribute(root, folder + name).starts_with("Esocket")) continue;
+      if (!name.ends_with(label) || !read_word(root, folder + name).starts_with("Esocket")) continue;
       const std::string path = folder + name.substr(0, name.size() - label.size()) + "_input";
       if (const Failure failure = check_number_file(root, path, "An administrator would let users read it."))
         return {nullptr, failure};

@@ -1,28 +1,17 @@
 #include "sources/meters/attributes.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 
 #include "model/scan.hpp"
 
 namespace jobcard {
 
 std::vector<std::string> names_in(const SystemRoot& root, std::string_view folder, std::string_view prefix) {
-  std::vector<std::string> names;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(root.path(folder).c_str()), ::closedir);
-  while (const dirent* entry = listing ? ::readdir(listing.get()) : nullptr) {
-    const std::string_view name = entry->d_name;
-    if (name.starts_with(prefix) && !name.starts_with('.')) names.emplace_back(name);
-  }
+  std::vector<std::string> names = folder_entries(root, std::string(folder));
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
   std::sort(names.begin(), names.end());
   return names;
-}
-
-std::string attribute(const SystemRoot& root, const std::string& path) {
-  return std::string(trim(read_once(root, path).value_or("")));
 }
 
 std::optional<std::uint64_t> parse_hex_digits(std::string_view digits) {
@@ -36,9 +25,9 @@ std::vector<std::string> hwmon_folders_of(const SystemRoot& root, std::string_vi
   std::vector<std::string> folders;
   for (const std::string& name : names_in(root, "/sys/class/hwmon")) {
     const std::string folder = "/sys/class/hwmon/" + name + "/";
-    std::string made_by = attribute(root, folder + "name");
+    std::string made_by = read_word(root, folder + "name");
     // Older drivers keep their files with the device.
-    if (made_by.empty()) made_by = attribute(root, folder + "device/name");
+    if (made_by.empty()) made_by = read_word(root, folder + "device/name");
     if (made_by == driver) folders.push_back(folder);
   }
   return folders;

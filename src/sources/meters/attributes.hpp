@@ -4,16 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "sources/system_root.hpp"
+#include "sources/gpus/sysfs.hpp"
 
 namespace jobcard {
 
 /// The sorted entries of a folder that start with `prefix`. Empty if it cannot be read.
 std::vector<std::string> names_in(const SystemRoot& root, std::string_view folder,
                                   std::string_view prefix = {});
-
-/// A short file's text without the blanks around it. Empty if it cannot be read.
-std::string attribute(const SystemRoot& root, const std::string& path);
 
 std::optional<std::uint64_t> parse_hex_digits(std::string_view digits);
 

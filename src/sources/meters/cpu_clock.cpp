@@ -22,11 +22,11 @@ Reading positive(std::string_view text) {
 /// `cpuinfo_max_freq` will not do: with most drivers it includes the boost.
 Reading read_base_khz(const SystemRoot& root) {
   const std::string folder = cpu_folder(0);
-  if (const Reading khz = positive(attribute(root, folder + "/cpufreq/base_frequency"))) return khz;
-  if (const auto mhz = parse_number<int>(attribute(root, folder + "/acpi_cppc/nominal_freq"));
+  if (const Reading khz = positive(read_word(root, folder + "/cpufreq/base_frequency"))) return khz;
+  if (const auto mhz = parse_number<int>(read_word(root, folder + "/acpi_cppc/nominal_freq"));
       mhz && *mhz > 0)
     return *mhz * std::int64_t{1000};
-  const std::string steps = attribute(root, folder + "/cpufreq/scaling_available_frequencies");
+  const std::string steps = read_word(root, folder + "/cpufreq/scaling_available_frequencies");
   Reading highest_khz;
   for (std::string_view text = steps; !text.empty();)
     highest_khz = std::max(highest_khz, positive(take_word(text)));

@@ -12,7 +12,7 @@ void add_port(const SystemRoot& root, const std::string& port, std::vector<PortC
   constexpr auto sent = &MeterRecord::infiniband_sent_bytes;
   constexpr std::int64_t word_bytes = 4;
   // Each read asks the adapter, so ports without a link are left alone.
-  if (attribute(root, port + "/state").ends_with("DOWN")) return;
+  if (read_word(root, port + "/state").ends_with("DOWN")) return;
   if (root.has(port + "/counters/port_rcv_data")) {
     counters.push_back({port + "/counters/port_rcv_data", received, word_bytes, UINT32_MAX});
     counters.push_back({port + "/counters/port_xmit_data", sent, word_bytes, UINT32_MAX});

@@ -25,7 +25,7 @@ Zones list_zones(const SystemRoot& root) {
     std::set<std::string> packages;
     for (const std::string& entry : names_in(root, powercap, interface)) {
       const std::string folder = std::string(powercap) + entry;
-      const std::string name = attribute(root, folder + "/name");
+      const std::string name = read_word(root, folder + "/name");
       if (name.starts_with("package-") && taken.insert(name).second) {
         packages.insert(entry);
         zones.packages.push_back(folder);
@@ -48,7 +48,7 @@ Failure add_zones(const SystemRoot& root, const std::vector<std::string>& folder
   }
   for (const std::string& folder : folders) {
     EnergyCounter& counter = counters.emplace_back(energy_counter_in(root, folder + "/energy_uj"));
-    const Reading range_uj = parse_integer(attribute(root, folder + "/max_energy_range_uj"));
+    const Reading range_uj = parse_integer(read_word(root, folder + "/max_energy_range_uj"));
     if (range_uj > Reading(0)) counter.range_uj = range_uj;
     counter.is_memory = are_memory;
   }
