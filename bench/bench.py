@@ -203,6 +203,33 @@ def slurm() -> Iterator[Row]:
         subprocess.run([script, "down", folder], check=True)
 
 
+def hardware() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as root:
+        build = (f"import gpu_trees, meter_trees; gpu_trees.mi300_node({root!r}); "
+                 f"meter_trees.MeterTree({root!r}).every_meter()")
+        subprocess.run([sys.executable, "-B", "-c", build], cwd=TESTS / "cli", check=True)
+        command = ["env", f"JOBCARD_HARDWARE_ROOT={root}", "jobcard", "run", "--quiet", "sleep", str(SAMPLING_S)]
+        cpu_s_at_exit(subprocess.Popen(command))
+    overhead = report()["overhead"]
+    yield Row("Eight GPUs and every meter: CPU a sample", 1000 * overhead["cpu_s"] / SAMPLING_S, "ms", target=1)
+    yield Row("Eight GPUs and every meter: memory", overhead["memory_bytes"] / 1e6, "MB", target=8)
+
+
+def large_card() -> Iterator[Row]:
+    times_ms = []
+    for nodes in 128, 1024:
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["invent_recordings", folder, str(nodes), "45"], check=True)
+            times_ms += median_ms(f"jobcard report {folder}", runs=10)
+            memory_mb = timed_s_and_mb(["jobcard", "report", folder])[1]
+        label = f"Card of {nodes} nodes, 8 GPUs each, 45 min"
+        if nodes == 128:
+            yield Row(label, times_ms[0], "ms", target=65)
+        else:
+            yield Row(label, times_ms[1], "ms", "128 nodes", times_ms[0], 10)
+        yield Row(f"{label}: memory", memory_mb, "MB", target=64 if nodes == 128 else None)
+
+
 def regions() -> Iterator[Row]:
     for work, cost_ns, clock_ns, target in annotation_costs(Path(sys.argv[1])):
         yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
@@ -215,7 +242,7 @@ def probe() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     regions, probe]
+                                                     hardware, large_card, regions, probe]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

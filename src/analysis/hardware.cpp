@@ -83,10 +83,16 @@ MeterSummary summarise_meters(std::span<const MeterRecord> rows) {
   if (!summary.clock_ghz) summary.clock_ghz = product(over(all.clock_megacycles, all.clock_span_us), 1000);
   summary.base_clock_ghz = ratio(as_figure(all.base_clock_khz), 1e6);
   summary.uncore_clock_ghz = product(over(all.uncore_megacycles, all.uncore_span_us), 1000);
-  summary.gflops = ratio(units(all.megaflop), all_s);
+  // Counters may miss the start of threads, or be read less often than the rest.
+  const Figure counted_share = over(all.counted_cpu_us, all.job_user_us);
+  const auto in_all = [&](Reading count) {
+    return counted_share >= Figure(0.25) ? ratio(as_figure(count), counted_share) : std::nullopt;
+  };
+  summary.gflops = ratio(ratio(in_all(all.megaflop), 1000), all_s);
   summary.gflops_per_w = ratio(summary.gflops, summary.node_power_w);
   summary.memory_gb_per_s = ratio(ratio(as_figure(all.memory_traffic_bytes), 1e9), all_s);
-  summary.memory_bytes_per_instruction = ratio(over(all.memory_traffic_bytes, all.kiloinstructions), 1000);
+  summary.memory_bytes_per_instruction =
+      ratio(as_figure(all.memory_traffic_bytes), product(in_all(all.kiloinstructions), 1000));
   summary.iteration_s = ratio(as_seconds(all.iteration_span_us), as_figure(all.iterations));
   return summary;
 }

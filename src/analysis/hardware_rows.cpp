@@ -111,8 +111,8 @@ void merge_hardware(Snapshot& last, const std::vector<Snapshot>& files) {
   if (const double share = is_whole_job ? 1 : share_without_overlap(counted); share < 1) {
     const MeterRecord added = meters;
     scale_counters(meters, share);
-    for (const auto own : {&MeterRecord::job_cpu_us, &MeterRecord::counted_cpu_us, &MeterRecord::kilocycles,
-                           &MeterRecord::kiloinstructions, &MeterRecord::megaflop})
+    for (const auto own : {&MeterRecord::job_cpu_us, &MeterRecord::job_user_us, &MeterRecord::counted_cpu_us,
+                           &MeterRecord::kilocycles, &MeterRecord::kiloinstructions, &MeterRecord::megaflop})
       meters.*own = added.*own;
     meters.gpu_energy_mj.reset();
     for (GpuRecord& gpu : gpus.values) {

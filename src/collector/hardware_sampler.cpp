@@ -6,6 +6,7 @@ namespace jobcard {
 
 HardwareSampler::HardwareSampler(const Roots& roots, const CollectorPlan& plan, std::vector<GapRecord>& gaps)
     : start_monotonic_us_(plan.start_monotonic_us),
+      whole_job_(!plan.whole_job_id.empty()),
       counters_(roots.hardware, plan),
       readers_(plan.hardware_root, !plan.whole_job_id.empty(), gaps) {
   for (FoundMeter& found : find_meters(roots)) {
@@ -22,6 +23,7 @@ void HardwareSampler::sample(Look& look, const std::vector<const CpuRecord*>& no
   MeterRecord raw;
   raw.time_us = raw.span_us = look.time_us;
   raw.job_cpu_us = sample.job.cpu_us;
+  raw.job_user_us = sample.job.user_us;
   for (const CpuRecord* cpu : node_cpus) {
     add_known(raw.node_cpus, cpu->time_us == look.time_us ? 1 : 0);
     add_known(raw.node_busy_us, cpu->user_us);
@@ -29,6 +31,8 @@ void HardwareSampler::sample(Look& look, const std::vector<const CpuRecord*>& no
   }
   for (const auto& meter : meters_) meter->read(raw, {look.time_us, sample.cpus});
   count_from_first(raw, first_, raw);
+  // A command's counters run from its start, and a whole job's from when we came.
+  raw.job_user_us = whole_job_ ? raw.job_user_us : sample.job.user_us;
   counters_.sample(sample, last, raw);
 
   const std::vector<JobGpus::Fresh> fresh =

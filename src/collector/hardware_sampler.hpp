@@ -22,6 +22,7 @@ class HardwareSampler {
 
  private:
   std::int64_t start_monotonic_us_;
+  bool whole_job_;
   std::vector<std::unique_ptr<Meter>> meters_;
   JobCounters counters_;
   GpuReaders readers_;

@@ -147,6 +147,7 @@ struct Catalogue<MeterRecord> {
       {40, "iteration_span", &R::iteration_span_us, microseconds, increase, "The time that those took"},
       {41, "iteration_source", &R::iteration_source, text,
        "`loop` if the program marks them, `MPI` if they are found in its calls"},
+      {42, "job_user", &R::job_user_us, microseconds, increase, "The job's time in user code"},
   });
 };
 

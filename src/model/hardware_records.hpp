@@ -102,6 +102,7 @@ struct MeterRecord {
   Reading iterations;
   Reading iteration_span_us;
   std::string iteration_source;
+  Reading job_user_us;
 };
 
 }  // namespace jobcard

@@ -1,8 +1,12 @@
 #include "sources/system_root.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <cerrno>
+#include <memory>
+
+#include "model/scan.hpp"
 
 namespace jobcard {
 namespace {
@@ -55,6 +59,19 @@ Error KernelFile::unreadable() const {
 
 std::optional<std::string_view> read_once(const SystemRoot& root, std::string_view absolute) {
   return read_from_start(open_for_reading(root.path(absolute)), half_a_page);
+}
+
+std::vector<std::string> folder_entries(const SystemRoot& root, const std::string& folder) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(root.path(folder).c_str()), ::closedir);
+  while (const dirent* const entry = listing ? ::readdir(listing.get()) : nullptr) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
+}
+
+std::string read_word(const SystemRoot& root, const std::string& path) {
+  return std::string(trim(read_once(root, path).value_or("")));
 }
 
 }  // namespace jobcard

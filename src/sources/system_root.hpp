@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/result.hpp"
 #include "os/descriptor.hpp"
@@ -47,6 +48,12 @@ class KernelFile {
   int keep_below_ = 0;
   Descriptor kept_;
 };
+
+/// The names in a folder, in no order. Empty if it is unreadable.
+std::vector<std::string> folder_entries(const SystemRoot& root, const std::string& folder);
+
+/// Trimmed; empty if it is unreadable.
+std::string read_word(const SystemRoot& root, const std::string& path);
 
 /// As KernelFile::read, for a file that is wanted only now and then.
 std::optional<std::string_view> read_once(const SystemRoot& root, std::string_view absolute);

@@ -1,12 +1,9 @@
 #include "sources/gpus/sysfs.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <map>
-#include <memory>
 
 #include "model/scan.hpp"
 #include "sources/gpus/readings.hpp"
@@ -26,15 +23,6 @@ std::string last_name(const std::string& path) { return path.substr(path.rfind('
 
 }  // namespace
 
-std::vector<std::string> folder_entries(const SystemRoot& root, const std::string& folder) {
-  std::vector<std::string> names;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(root.path(folder).c_str()), ::closedir);
-  while (const dirent* const entry = listing ? ::readdir(listing.get()) : nullptr) {
-    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
-  }
-  return names;
-}
-
 std::vector<std::string> numbered_paths(const SystemRoot& root, const std::string& folder,
                                         std::string_view stem) {
   std::map<std::int64_t, std::string> by_number;
@@ -46,10 +34,6 @@ std::vector<std::string> numbered_paths(const SystemRoot& root, const std::strin
   paths.reserve(by_number.size());
   for (auto& [number, path] : by_number) paths.push_back(std::move(path));
   return paths;
-}
-
-std::string read_word(const SystemRoot& root, const std::string& path) {
-  return std::string(trim(read_once(root, path).value_or("")));
 }
 
 Sensor::Sensor(const SystemRoot& root, const std::string& path) {

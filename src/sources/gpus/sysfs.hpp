@@ -9,15 +9,9 @@
 
 namespace jobcard {
 
-/// The names in a folder, in no order. Empty if it is unreadable.
-std::vector<std::string> folder_entries(const SystemRoot& root, const std::string& folder);
-
 /// The paths `folder`/`stem`N, by ascending N.
 std::vector<std::string> numbered_paths(const SystemRoot& root, const std::string& folder,
                                         std::string_view stem);
-
-/// Trimmed; empty if it is unreadable.
-std::string read_word(const SystemRoot& root, const std::string& path);
 
 /// A file that is read at every sample. One that is absent at first is not looked for again.
 class Sensor {

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sources/gpus/sysfs.hpp"
+#include "model/units.hpp"
+#include "sources/system_root.hpp"
 
 namespace jobcard {
 
