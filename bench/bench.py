@@ -166,6 +166,24 @@ def dumps() -> Iterator[Row]:
         yield Row(f"history, a million rows, {view}: memory", large_mb, "MB", target=500)
 
 
+def acct() -> Iterator[Row]:
+    record("use_cpu ticking 4 2000").wait()
+    sample = latest_recording()
+    for kind in "runs", "Slurm jobs":
+        store = Path(tempfile.mkdtemp(dir=sample.parent.parent))
+        for number in range(10_000):
+            start_s = 1_600_000_000 + 3600 * number
+            run = time.strftime("%Y%m%d-%H%M%S-000000", time.gmtime(start_s))
+            folder = store / (run if kind == "runs" else str(number + 1))
+            folder.mkdir()
+            shutil.copy(sample, folder / f"{run}@node.jobcard")
+            os.utime(folder, (start_s, start_s))
+        targets_ms = {"": 100, "-s 2021-11-01": 100, "-e 2020-01-01": 1000, "-a other": 1000}
+        times = median_ms(*(f"env JOBCARD_DIR={store} jobcard acct {flags}" for flags in targets_ms), runs=10)
+        for (flags, target_ms), taken in zip(targets_ms.items(), times):
+            yield Row(f"acct {flags}".strip() + f", 10,000 {kind}", taken, "ms", target=target_ms)
+
+
 def slurm() -> Iterator[Row]:
     if os.geteuid() != 0:
         print("Slurm: skipped, since the test cluster takes root")
@@ -215,7 +233,7 @@ def probe() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     regions, probe]
+                                                     acct, regions, probe]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

@@ -199,7 +199,6 @@ std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
   std::sort(recordings.begin(), recordings.end(), [](const Recording& left, const Recording& right) {
     return left.snapshot.run.id < right.snapshot.run.id;
   });
-  // Shorter names first puts node9 before node10.
   std::map<std::pair<std::size_t, std::string>, std::vector<Snapshot>> files_by_node;
   std::int64_t file_number = 0;
   for (Recording& recording : recordings) {
@@ -207,7 +206,7 @@ std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
     if (selection && !narrow(file, *selection)) continue;
     if (!selection) select_hardware(file, {});
     renumber(file, file_number++);
-    files_by_node[{file.run.node.size(), file.run.node}].push_back(std::move(file));
+    files_by_node[node_order(file.run.node)].push_back(std::move(file));
   }
   std::vector<Snapshot> nodes;
   for (auto& [name, files] : files_by_node) {

@@ -10,6 +10,9 @@ namespace jobcard {
 std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
                                     const std::optional<Selection>& selection);
 
+/// Sorts node9 before node10.
+inline std::pair<std::size_t, std::string> node_order(const std::string& name) { return {name.size(), name}; }
+
 /// Counters are summed, memory is the fullest node's, and the first failure is the job's.
 Snapshot combine_nodes(const std::vector<Snapshot>& nodes);
 

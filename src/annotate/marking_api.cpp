@@ -91,6 +91,7 @@ void cali_jobcard_end_scope(uint32_t begun) {
 }
 
 void cali_jobcard_begin_loop(const char* name) {
+  this_thread().awaits_first_iteration = true;
   if (loops::are_watched()) return begin_watched_loop(name);
   begin_region(RegionKind::loop, name);
 }
@@ -101,12 +102,17 @@ void cali_jobcard_end_loop() {
 }
 
 void cali_jobcard_begin_iteration(int number) {
-  if (int& watched = this_thread().watched_loops; watched != 0) loops::begin_iteration(watched, number);
+  ThreadState& thread = this_thread();
+  if (thread.awaits_first_iteration) {
+    thread.awaits_first_iteration = false;
+    thread.regions.announce_iterations();
+  }
+  if (thread.watched_loops != 0) loops::begin_iteration(thread.watched_loops, number);
 }
 
 void cali_jobcard_end_iteration() {
   ThreadState& thread = this_thread();
-  thread.regions.count_inner_end();
+  thread.regions.count_iteration();
   if (thread.watched_loops != 0) loops::end_iteration(thread.watched_loops);
 }
 

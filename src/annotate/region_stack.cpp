@@ -55,6 +55,19 @@ std::uint32_t RegionStack::child_or_untimed(RegionKind kind, const char* name) {
   return child;
 }
 
+void RegionStack::time_iterations(RegionNode& loop) {
+  // The clock costs several times what the rest of an iteration's marks do, so quick ones share a reading.
+  constexpr std::int64_t quick_ticks = 20'000;
+  constexpr std::uint8_t quick_iterations_per_timing = 128;
+  const std::int64_t ticks = loop.inclusive.read(store::now_ticks()).ticks;
+  const std::int64_t count = loop.untimed_iterations.get();
+  const bool is_quick = ticks - loop.timed_ticks.get() < count * quick_ticks;
+  loop.iterations_per_timing.set(is_quick ? quick_iterations_per_timing : 1);
+  loop.untimed_iterations.set(0);
+  loop.timed_ticks.set(ticks);
+  loop.timed_iterations.publish(loop.timed_iterations.get() + count);
+}
+
 bool RegionStack::catch_up() {
   if (innermost_ == store::no_node && store::open() && store::is_recording()) innermost_ = store::add_root();
   if (innermost_ == store::no_node || !store::is_recording()) return false;

@@ -35,9 +35,21 @@ class RegionStack {
     --remembered_count_;
   }
 
-  /// Caliper counts the end of an iteration, or of any other value, as a call of the region around it.
+  /// Caliper counts the end of a value, as of an iteration, as a call of the region around it.
   void count_inner_end() const {
     if (store::is_recording() && is_plain()) store::node(innermost_).inner_ends.add(1);
+  }
+
+  /// Shows that the innermost region has iterations, before any has ended.
+  void announce_iterations() const {
+    if (store::is_recording() && is_plain()) store::node(innermost_).iterations_per_timing.set(1);
+  }
+  void count_iteration() const {
+    if (!store::is_recording() || !is_plain()) return;
+    RegionNode& loop = store::node(innermost_);
+    loop.inner_ends.add(1);
+    loop.untimed_iterations.add(1);
+    if (loop.untimed_iterations.get() >= loop.iterations_per_timing.get()) time_iterations(loop);
   }
 
   /// Starts timing the remembered regions, from when recording began. False if nothing can be timed.
@@ -82,6 +94,7 @@ class RegionStack {
     innermost_ = node.parent.get();
   }
 
+  [[gnu::noinline]] static void time_iterations(RegionNode& loop);
   Depth begin_timed(RegionKind kind, const char* name, std::uint64_t hint);
   void end_timed(RegionKind kind, const char* name);
   void end_timed_scope(Depth begun);

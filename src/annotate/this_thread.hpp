@@ -8,6 +8,7 @@ namespace jobcard {
 struct ThreadState {
   ThreadState* next_spare = nullptr;
   bool is_in_mpi = false;
+  bool awaits_first_iteration = false;
   int watched_loops = 0;  ///< Open ones that a loop report follows.
   ValueStack values;
   std::array<std::uint16_t, 256> recent_attributes{};

@@ -82,6 +82,24 @@ struct HistoryOptions {
 };
 int history_command(const HistoryOptions& options);
 
+struct AcctOptions {
+  Text jobs;
+  Text name;
+  Text since;
+  Text until;
+  Text count;
+  Text csv_file;
+  bool by_node = false;
+  bool loops = false;
+};
+int acct_command(const AcctOptions& options);
+
+struct CleanOptions {
+  Text age;
+  bool dry_run = false;
+};
+int clean_command(const CleanOptions& options);
+
 struct QueueOptions {
   Whose whose;
   Text partition;

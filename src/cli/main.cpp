@@ -61,6 +61,8 @@ class CommandLine {
     add_report();
     add_queue();
     add_history();
+    add_acct();
+    add_clean();
     add("doctor", "List what can be measured here, or why not", "Example:\n  srun jobcard doctor",
         doctor_command);
     add_inner_commands();
@@ -205,6 +207,30 @@ class CommandLine {
     add_format(history, history_.format);
   }
 
+  void add_acct() {
+    CLI::App* const acct = add("acct", "List recorded jobs with their power and energy",
+                               "Examples:\n  jobcard acct\n  jobcard acct -j 461334.0 -r\n  jobcard acct -s "
+                               "2024-04-01 -n all -c april.csv",
+                               [this] { return acct_command(acct_); });
+    add_text(acct, "-j,--jobs", acct_.jobs, "JOBS", "Only these: JOB[.STEP] or runs, with commas");
+    add_text(acct, "-a,--name", acct_.name, "PATTERN", "Only of this name; * matches anything");
+    add_text(acct, "-s,--since", acct_.since, "WHEN", "Begun since a date (2024-04-05) or span (3days)");
+    add_text(acct, "-e,--until", acct_.until, "WHEN", "Ended by then; a date includes its day");
+    add_text(acct, "-n,--count", acct_.count, "N", "The last N jobs, or all (default 20)");
+    acct->add_flag("-l,--nodes", acct_.by_node, "A row for each node");
+    acct->add_flag("-r,--loops", acct_.loops, "A row for each node and ten seconds");
+    add_text(acct, "-c,--csv", acct_.csv_file, "FILE", "Write CSV there instead (-: stdout)");
+  }
+
+  void add_clean() {
+    CLI::App* const clean = add("clean", "Remove old recordings from JOBCARD_DIR",
+                                "Example:\n  jobcard clean --older-than 90days --dry-run",
+                                [this] { return clean_command(clean_); });
+    add_text(clean, "--older-than", clean_.age, "AGE", "Last written so long ago: 12hours, 90days")
+        ->required();
+    clean->add_flag("--dry-run", clean_.dry_run, "Only list what would be removed");
+  }
+
   /// Those that only jobcard itself runs.
   void add_inner_commands() {
     CLI::App* const collect = add(std::string(collect_command), "", "", [this] {
@@ -228,6 +254,8 @@ class CommandLine {
   ReportOptions report_;
   QueueOptions queue_;
   HistoryOptions history_;
+  AcctOptions acct_;
+  CleanOptions clean_;
   CollectOptions collect_;
   std::string mark_;
   bool end_mark_ = false;

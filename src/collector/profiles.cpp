@@ -30,6 +30,7 @@ void Profiles::sample(Look& look, const ProcessTree& tree, std::int64_t command)
   if (!inbox_.segments().empty()) ns_per_tick_ = tick_rate_.ns_per_tick();
   now_ = {};
   notice_ends(tree);
+  sample_iterations(look.sample.meters);
   std::unordered_map<pid_t, ProcessRecord*> ended_processes;
   for (ProcessRecord& process : look.sample.ended_processes)
     ended_processes[static_cast<pid_t>(process.pid.value_or(0))] = &process;
@@ -55,6 +56,16 @@ void Profiles::sample(Look& look, const ProcessTree& tree, std::int64_t command)
   });
   look.sample.job.mpi_us = mpi_us_;
   look.sample.job.rank_us = rank_us_;
+}
+
+void Profiles::sample_iterations(MeterRecord& meters) {
+  std::vector<Sighting> annotated;
+  std::vector<Sighting> ranks;
+  for (const HandedSegment& handed : inbox_.segments()) {
+    if (handed.segment.kind() == SegmentKind::regions) annotated.push_back(sight(handed));
+    if (handed.segment.kind() == SegmentKind::mpi) ranks.push_back(sight(handed));
+  }
+  iterations_.sample(annotated, ranks, meters);
 }
 
 void Profiles::sample_rank(Look& look, const Sighting& sighting, Followed& followed) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/iterations.hpp"
 #include "collector/process_tree.hpp"
 #include "collector/profile_totals.hpp"
 #include "collector/thread_notes.hpp"
@@ -30,6 +31,7 @@ class Profiles {
 
   [[nodiscard]] Sighting sight(const HandedSegment& handed) const;
   void notice_ends(const ProcessTree& tree);
+  void sample_iterations(MeterRecord& meters);
   void sample_rank(Look& look, const Sighting& sighting, Followed& followed);
   void sample_regions(const Sighting& sighting, Followed& followed);
   void add_to(Snapshot& snapshot);
@@ -44,6 +46,7 @@ class Profiles {
   std::unordered_map<const HandedSegment*, Followed> followed_;
   Cohorts<MpiTotals> launches_;
   Cohorts<RegionTotals> annotated_;
+  Iterations iterations_;
   Reading mpi_us_;
   Reading rank_us_;
 };

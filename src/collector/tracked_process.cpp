@@ -4,6 +4,7 @@
 #include "collector/last_stretch.hpp"
 #include "collector/protocol.hpp"
 #include "os/clock.hpp"
+#include "segments/segment.hpp"
 #include "sources/launch.hpp"
 
 namespace jobcard {
@@ -53,7 +54,7 @@ bool TrackedProcess::sample(Look& look, bool force) {
     stat = std::move(*fresh);
     own = {*cpu_us, stat.own};
     if (is_new || new_program) {
-      if (const auto launch = read_launch(look.root, pid)) record.rank = launch->rank;
+      read_environment(look);
       memory_before = {};
       sharing = {};
     }
@@ -70,6 +71,14 @@ bool TrackedProcess::sample(Look& look, bool force) {
   busy_cpus = memory.high_water_bytes > 0 ? jobcard::busy_cpus(record, growth_us, look.time_us) : 0;
   record.time_us = look.time_us;
   return true;
+}
+
+void TrackedProcess::read_environment(const Look& look) {
+  const auto environment = look.root.read(process_path(pid, "environ"));
+  if (!environment) return;
+  if (const auto launch = parse_launch(*environment)) record.rank = launch->rank;
+  if (find_variable(*environment, "LD_PRELOAD").find(probe_path_end) != std::string_view::npos)
+    record.probe = 1;
 }
 
 void TrackedProcess::read_memory(const Look& look) {

@@ -47,6 +47,7 @@ class TrackedProcess {
                  const std::string& step);
 
  private:
+  void read_environment(const Look& look);
   void read_memory(const Look& look);
   void read_io();
 

@@ -48,6 +48,7 @@ struct Catalogue<RunRecord> {
        "When the collector of a whole job began; its times count from the job's start"},
       {27, "nodes", &R::nodes, number, latest, "Nodes that the job or launch has"},
       {28, "terminated", &R::terminated_us, microseconds, latest, "When the scheduler sent SIGTERM"},
+      {29, "probe", &R::probe, number, latest, "1 if a single command was started with the probe"},
   });
 };
 
@@ -176,6 +177,7 @@ struct Catalogue<ProcessRecord> {
       {25, "openmp_teams", &R::openmp_teams_us, microseconds, increase,
        "The time of each parallel region, times its threads"},
       {26, "openmp_threads", &R::openmp_threads, number, latest, "In its largest team"},
+      {27, "probe", &R::probe, number, latest, "1 if it was started with the probe"},
   });
 };
 

@@ -49,6 +49,7 @@ struct RunRecord {
   Reading nodes;
 
   Reading terminated_us;
+  Reading probe;
 };
 
 struct JobRecord {
@@ -136,6 +137,7 @@ struct ProcessRecord {
   Reading openmp_work_us;
   Reading openmp_teams_us;
   Reading openmp_threads;
+  Reading probe;
 };
 
 struct ThreadRecord {

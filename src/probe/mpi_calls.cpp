@@ -21,7 +21,18 @@ constexpr std::int64_t calls_per_batch = 1024;
 /// At this distance the processor's clock costs a function 0.3% of the time.
 constexpr std::int64_t closest_exact_calls_ns = 8000;
 
-[[gnu::noinline]] void begin_batch(MpiCounter& counter) {
+/// How often a program polls depends on its luck, and says nothing of its loops.
+bool shows_loops(MpiFunction function) {
+  using enum MpiFunction;
+  for (const MpiFunction other : {Init, Init_thread, Finalize, Iprobe, Improbe, Test, Testall, Testany,
+                                  Testsome, Request_get_status, Win_test, Parrived}) {
+    if (function == other) return false;
+  }
+  return true;
+}
+
+[[gnu::noinline]] void begin_batch(MpiCounter& counter, MpiFunction function) {
+  counter.is_traced = shows_loops(function);
   const std::int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
   counter.is_sampled = counter.batch_began_ns != 0 &&
                        now_ns - counter.batch_began_ns < calls_per_batch * closest_exact_calls_ns;
@@ -31,6 +42,16 @@ constexpr std::int64_t closest_exact_calls_ns = 8000;
 
 std::int64_t now_for(const MpiCounter& counter) {
   return counter.is_sampled ? clock_ns(CLOCK_MONOTONIC_COARSE) : read_ticks(mpi_rank.ticks_are_ns);
+}
+
+void trace(MpiLane& lane, std::int64_t returned_ticks, std::int64_t length_ticks) {
+  const std::uint64_t number = lane.traced.get();
+  MpiTracedCall& call = lane.ring[number % lane.ring.size()];
+  call.returned_ticks.set(returned_ticks);
+  call.length_ticks.set(static_cast<float>(length_ticks));
+  call.site.set(static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(lane.caller)) ^
+                (lane.state.get() << 24U));
+  lane.traced.publish(number + 1);
 }
 
 [[gnu::noinline]] void follow_lifetime(Rule rule) {
@@ -76,7 +97,8 @@ EnteredCall enter_mpi(CallSite site, const void* caller, const Word* words) {
     counter.bytes.add(count_traffic(*mpi_rank.segment.load(std::memory_order_relaxed), site, words));
   const std::int64_t calls = counter.calls.get();
   counter.calls.set(calls + 1);
-  if (calls % calls_per_batch == 0) begin_batch(counter);
+  if (calls % calls_per_batch == 0) begin_batch(counter, site.function);
+  lane->caller = caller;
   lane->frame = words - 1;
   lane->frame_is_fortran = site.is_fortran();
   lane->since.set(now_for(counter));
@@ -98,6 +120,7 @@ void leave_mpi(MpiCounter& counter) {
   lane->since.publish(now);
   Shared<std::int64_t>& total = counter.is_sampled ? counter.sampled_ns : counter.ticks;
   total.publish(total.get() + length);
+  if (counter.is_traced) trace(*lane, counter.is_sampled ? 0 : now, length);
 }
 
 void note_outcome(CallSite site, const Word* words) {

@@ -119,6 +119,25 @@ Result<std::string> read_range(const Descriptor& file, std::size_t offset, std::
   return bytes;
 }
 
+struct OpenFile {
+  Descriptor descriptor;
+  struct stat status;
+};
+
+Result<OpenFile> open_file(const std::string& path) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) {
+    const int reason = errno;
+    return Error{"cannot open " + path, describe_errno(reason),
+                 reason == EACCES ? "A recording is private to the user who made it." : ""};
+  }
+  if (!S_ISREG(status.st_mode)) return not_a_recording(path, "it is not a plain file");
+  if (static_cast<std::size_t>(status.st_size) > largest_file_bytes)
+    return not_a_recording(path, "it is larger than 1 GB");
+  return OpenFile{std::move(file), status};
+}
+
 }  // namespace
 
 Result<Recording> parse_recording(std::string_view bytes, const std::string& name) {
@@ -127,16 +146,10 @@ Result<Recording> parse_recording(std::string_view bytes, const std::string& nam
 }
 
 Result<Recording> read_recording(const std::string& path, Depth depth) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
-  if (!file || ::fstat(file.get(), &status) != 0) {
-    const int reason = errno;
-    return Error{"cannot open " + path, describe_errno(reason),
-                 reason == EACCES ? "A recording is private to the user who made it." : ""};
-  }
+  const auto opened = open_file(path);
+  if (!opened) return opened.error();
+  const auto& [file, status] = *opened;
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (!S_ISREG(status.st_mode)) return not_a_recording(path, "it is not a plain file");
-  if (size > largest_file_bytes) return not_a_recording(path, "it is larger than 1 GB");
   const auto head = read_range(file, 0, std::min(size, first_window_bytes), path);
   if (!head) return head.error();
   if (auto failure = check_format(*head, path)) return *failure;
@@ -150,11 +163,43 @@ Result<Recording> read_recording(const std::string& path, Depth depth) {
     const bool lacks_rows = depth == Depth::all_threads && recording.snapshot.run.rows_retired > Reading(0);
     if (whole || (assembler.found_summary() && !lacks_rows)) {
       recording.path = path;
+      recording.owner = status.st_uid;
       if (recording.snapshot.run.id.empty()) recording.snapshot.run.id = run_id_of(path);
       recording.modified_unix_us = status.st_mtim.tv_sec * second_us;
       return std::move(recording);
     }
     window = lacks_rows ? size : std::min(size, 4 * window);
+  }
+}
+
+std::optional<RunRecord> read_identity(const std::string& path) {
+  constexpr std::size_t head_bytes = 2048;
+  const auto file = open_file(path);
+  const auto head = file ? read_range(file->descriptor, 0, head_bytes, path) : file.error();
+  const std::vector<Frame> frames = head ? scan_frames(*head).frames : std::vector<Frame>();
+  const auto payload =
+      !frames.empty() && frames[0].kind == FrameKind::summary ? frames[0].payload() : std::nullopt;
+  const auto snapshot = payload ? decode_snapshot(*payload) : std::nullopt;
+  return snapshot ? std::optional(snapshot->run) : std::nullopt;
+}
+
+Failure read_series(const std::string& path, const std::function<void(const Series&)>& take_block) {
+  constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+  const auto file = open_file(path);
+  if (!file) return file.error();
+  std::string unread;
+  for (std::size_t offset = 0;;) {
+    const auto chunk = read_range(file->descriptor, offset, std::max(chunk_bytes, unread.size() / 2), path);
+    if (!chunk) return chunk.error();
+    if (chunk->empty()) return std::nullopt;
+    offset += chunk->size();
+    unread += *chunk;
+    const FrameScan scan = scan_frames(unread);
+    for (const Frame& frame : scan.frames) {
+      const auto payload = frame.kind == FrameKind::series ? frame.payload() : std::nullopt;
+      if (const auto series = payload ? decode_series(*payload) : std::nullopt) take_block(*series);
+    }
+    unread.erase(0, unread.size() - std::min(scan.bytes_after_last, largest_payload_bytes + chunk_bytes));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "model/units.hpp"
+#include "model/scan.hpp"
 
 namespace jobcard {
 namespace {
@@ -47,6 +47,21 @@ std::string make_run_id(std::int64_t start_unix_us) {
   return std::string(date.data(), length) + std::to_string(second_us + start_unix_us % second_us).substr(1);
 }
 
+Reading start_of_run_id(std::string_view name) {
+  if (!is_run_id(name) || name[8] != '-' || name[15] != '-') return std::nullopt;
+  const auto field = [&](std::size_t at, std::size_t digits) {
+    return parse_number<int>(name.substr(at, digits)).value_or(0);
+  };
+  std::tm calendar{};
+  calendar.tm_year = field(0, 4) - 1900;
+  calendar.tm_mon = field(4, 2) - 1;
+  calendar.tm_mday = field(6, 2);
+  calendar.tm_hour = field(9, 2);
+  calendar.tm_min = field(11, 2);
+  calendar.tm_sec = field(13, 2);
+  return ::timegm(&calendar) * second_us + field(16, 6);
+}
+
 std::string recording_path(const std::string& folder, std::string_view run_id, std::string_view node) {
   std::string name = std::string(run_id).append("@").append(node).append(extension);
   std::replace(name.begin(), name.end(), '/', '_');
@@ -57,6 +72,10 @@ std::string run_id_of(const std::string& path) {
   const std::string name = fs::path(path).filename().string();
   const std::string id = name.substr(0, name.find_first_of(".@"));
   return is_run_id(id) ? id : "";
+}
+
+bool is_recording_name(const std::string& name) {
+  return name.ends_with(extension) && name.find('@') != std::string::npos && start_of_run_id(run_id_of(name));
 }
 
 Result<std::vector<std::string>> list_recordings(const std::string& folder) {

@@ -7,12 +7,15 @@
 #include <string_view>
 #include <vector>
 
-#include "model/result.hpp"
+#include "model/units.hpp"
 
 namespace jobcard {
 
 /// The start in UTC to the microsecond, so that ids sort by age: 20240405-134200-123456.
 std::string make_run_id(std::int64_t start_unix_us);
+
+/// Nothing if `name` is not a run's id.
+Reading start_of_run_id(std::string_view name);
 
 std::string recording_path(const std::string& folder, std::string_view run_id, std::string_view node);
 
@@ -21,6 +24,9 @@ inline std::string step_tag(const std::string& step) { return "step" + step; }
 
 /// The id in a recording's file name, for when the file is too damaged to tell. Empty if it has none.
 std::string run_id_of(const std::string& path);
+
+/// Whether a file's name is one that `recording_path` gives.
+bool is_recording_name(const std::string& name);
 
 /// The recordings in a folder, latest first. None if there is no such folder.
 Result<std::vector<std::string>> list_recordings(const std::string& folder);

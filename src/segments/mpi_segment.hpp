@@ -17,6 +17,14 @@ struct alignas(64) MpiCounter {
   Shared<std::int64_t> sampled_batches;
   std::int64_t batch_began_ns;
   bool is_sampled;
+  bool is_traced;
+};
+
+/// A call that has returned, for finding the program's main loop.
+struct MpiTracedCall {
+  Shared<std::int64_t> returned_ticks;  ///< 0 if it was timed by the kernel's tick.
+  Shared<float> length_ticks;
+  Shared<std::uint32_t> site;  ///< Tells apart the function, and the place that called it.
 };
 
 /// The calls of one thread at a time: when it ends, the next takes its place.
@@ -28,9 +36,12 @@ struct MpiLane {
   Shared<std::uint32_t> state;
   Shared<std::int64_t> since;  ///< The latest entry or return: ticks, or if `sampled` nanoseconds.
   const void* frame;           ///< Of the call that it is inside.
+  const void* caller;
+  Shared<std::uint64_t> traced;  ///< How many calls have gone into `ring`.
   bool frame_is_fortran;
   std::atomic<bool> taken;
   std::array<MpiCounter, mpi_functions.size()> counters;
+  std::array<MpiTracedCall, 4096> ring;
 };
 
 struct MpiPeer {

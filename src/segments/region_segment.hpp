@@ -55,11 +55,16 @@ struct alignas(64) RegionNode {
   Shared<std::int64_t> inner_ends;  ///< Of iterations and other values that are no regions.
   Shared<std::uint32_t> parent;     ///< An earlier node, unless this is a thread's root.
   Shared<std::uint32_t> name_offset;
-  Shared<std::uint32_t> name_bytes;  ///< A zero follows them.
-  Shared<RegionKind> kind;           ///< Published last.
-  std::uint32_t depth;               ///< For the writer alone, as is the next.
+  Shared<std::uint32_t> name_bytes;            ///< A zero follows them.
+  Shared<RegionKind> kind;                     ///< Published last.
+  Shared<std::uint8_t> iterations_per_timing;  ///< 0 unless iterations are marked in it.
+  Shared<std::uint8_t> untimed_iterations;     ///< Those that ended after the last timing.
+  std::uint32_t depth;                         ///< For the writer alone, as is the next.
   std::uint32_t children;
+  Shared<std::int64_t> timed_iterations;
+  Shared<std::int64_t> timed_ticks;  ///< What `inclusive` read as the last of those ended.
 };
+static_assert(sizeof(RegionNode) == 64);
 
 struct RegionSegment {
   SegmentHeader header;

@@ -11,6 +11,11 @@ std::int64_t saturated_sum(std::int64_t left, std::int64_t right) {
   return left > INT64_MAX - right ? INT64_MAX : left + right;
 }
 
+bool holds_regions(std::span<const std::byte> segment) {
+  return segment.size() >= sizeof(RegionSegment) &&
+         reinterpret_cast<std::uintptr_t>(segment.data()) % alignof(RegionSegment) == 0;
+}
+
 }  // namespace
 
 std::vector<RegionReading> read_region_nodes(const RegionSegment& segment, std::int64_t now_ticks) {
@@ -49,9 +54,7 @@ std::vector<RegionReading> read_region_nodes(const RegionSegment& segment, std::
 }
 
 std::vector<RegionTotal> read_region_totals(std::span<const std::byte> segment, std::int64_t now_ticks) {
-  if (segment.size() < sizeof(RegionSegment) ||
-      reinterpret_cast<std::uintptr_t>(segment.data()) % alignof(RegionSegment) != 0)
-    return {};
+  if (!holds_regions(segment)) return {};
   std::vector<RegionTotal> totals;
   std::vector<std::int32_t> row_of_node;
   PathIndex paths;
@@ -70,6 +73,28 @@ std::vector<RegionTotal> read_region_totals(std::span<const std::byte> segment, 
     row_of_node.push_back(static_cast<std::int32_t>(row));
   }
   return totals;
+}
+
+std::vector<OuterLoop> read_outer_loops(std::span<const std::byte> segment, std::int64_t now_ticks) {
+  if (!holds_regions(segment)) return {};
+  const auto& regions = *reinterpret_cast<const RegionSegment*>(segment.data());
+  const std::vector<RegionReading> readings = read_region_nodes(regions, now_ticks);
+  std::vector<bool> is_in_loop(readings.size());
+  std::vector<OuterLoop> loops;
+  for (std::size_t position = 0; position < readings.size(); ++position) {
+    const RegionReading& reading = readings[position];
+    if (reading.kind == RegionKind::unfinished || reading.kind == RegionKind::thread) continue;
+    const RegionNode& node = regions.nodes[position];
+    const bool is_loop = node.iterations_per_timing.get() != 0;
+    is_in_loop[position] = is_loop || is_in_loop[reading.parent];
+    if (!is_loop || is_in_loop[reading.parent]) continue;
+    const std::int64_t timed = std::max<std::int64_t>(node.timed_iterations.acquire(), 0);
+    const std::int64_t untimed = reading.is_open ? 0 : node.untimed_iterations.get();
+    loops.push_back(
+        {position, reading.inclusive_ticks, saturated_sum(timed, untimed),
+         untimed > 0 ? reading.inclusive_ticks : std::max<std::int64_t>(node.timed_ticks.get(), 0)});
+  }
+  return loops;
 }
 
 }  // namespace jobcard

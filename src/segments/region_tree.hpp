@@ -37,4 +37,15 @@ struct RegionReading {
 /// Every node, at the position that it keeps for good. One that makes no sense reads as unfinished.
 std::vector<RegionReading> read_region_nodes(const RegionSegment& segment, std::int64_t now_ticks);
 
+/// A loop whose iterations are marked, and that is inside no other such.
+struct OuterLoop {
+  std::size_t position;
+  std::int64_t inclusive_ticks;
+  std::int64_t iterations;       ///< That have ended.
+  std::int64_t iteration_ticks;  ///< The time that those took.
+};
+
+/// `segment` is as for `read_region_totals`.
+std::vector<OuterLoop> read_outer_loops(std::span<const std::byte> segment, std::int64_t now_ticks);
+
 }  // namespace jobcard

@@ -9,9 +9,11 @@ namespace jobcard {
 
 /// The abstract sockets of the collectors that want segments, separated by colons.
 inline constexpr const char* collectors_variable = "JOBCARD_COLLECTORS";
+/// How the probe's path in LD_PRELOAD ends.
+inline constexpr const char* probe_path_end = "/libjobcard-probe.so";
 
 /// Raise it with any change of layout: a program may carry the annotation library of another release.
-inline constexpr std::uint32_t segment_version = 1;
+inline constexpr std::uint32_t segment_version = 2;
 
 enum class SegmentKind : std::uint32_t { threads = 1, mpi = 2, regions = 3 };
 

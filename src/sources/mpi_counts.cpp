@@ -5,6 +5,10 @@
 namespace jobcard {
 namespace {
 
+std::span<const MpiLane> lanes_of(const MpiSegment& segment) {
+  return {segment.lanes.data(), std::min<std::size_t>(segment.lanes_used, segment.lanes.size())};
+}
+
 std::int64_t latest_event_ns(const MpiLane& lane, std::uint32_t state, const SegmentClock& clock) {
   const std::int64_t since = lane.since.acquire();
   return (state & MpiLane::sampled) != 0 ? std::clamp<std::int64_t>(since, 0, clock.now.monotonic_ns)
@@ -50,8 +54,7 @@ void FunctionCounts::add(const FunctionCounts& more) {
 }
 
 MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, std::int64_t until_ns) {
-  const std::span lanes(segment.lanes.data(),
-                        std::min<std::size_t>(segment.lanes_used, segment.lanes.size()));
+  const std::span lanes = lanes_of(segment);
   for (const MpiLane& lane : lanes)
     until_ns = std::max(until_ns, latest_event_ns(lane, lane.state.acquire(), clock));
   MpiCounts counts;
@@ -74,6 +77,39 @@ MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, 
 
 std::span<const MpiPeer> peers_of(const MpiSegment& segment) {
   return {segment.peers.data(), std::min<std::size_t>(segment.peers_used.acquire(), segment.peers.size())};
+}
+
+RecentCalls read_recent_calls(const MpiSegment& segment, const SegmentClock& clock) {
+  const std::span lanes = lanes_of(segment);
+  const auto lane = std::max_element(
+      lanes.begin(), lanes.end(),
+      [](const MpiLane& left, const MpiLane& right) { return left.traced.get() < right.traced.get(); });
+  if (lane == lanes.end()) return {};
+  const auto traced = [&] { return within_reason(static_cast<std::int64_t>(lane->traced.acquire())); };
+  const std::int64_t room = std::ssize(lane->ring);
+  const std::int64_t end = traced();
+  RecentCalls recent{std::max<std::int64_t>(end - room, 0), {}};
+  recent.calls.reserve(static_cast<std::size_t>(end - recent.earlier));
+  for (std::int64_t number = recent.earlier; number < end; ++number) {
+    const MpiTracedCall& call = lane->ring[static_cast<std::size_t>(number % room)];
+    const std::int64_t ticks = call.returned_ticks.get();
+    const float length_ticks = call.length_ticks.get();
+    const bool is_timed = ticks != 0 && length_ticks >= 0 && length_ticks < 1e15F;
+    recent.calls.push_back({call.site.get(), is_timed ? clock.monotonic_ns(ticks) : 0,
+                            is_timed ? clock.length_ns(static_cast<std::int64_t>(length_ticks)) : 0,
+                            is_timed});
+  }
+  // The rank has gone on meanwhile, over the oldest.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  const std::int64_t stale =
+      std::clamp<std::int64_t>(traced() + 1 - room - recent.earlier, 0, std::ssize(recent.calls));
+  const auto first = std::find_if(recent.calls.begin() + stale, recent.calls.end(),
+                                  [](const TracedCall& call) { return call.is_timed; });
+  recent.earlier += first - recent.calls.begin();
+  recent.calls.erase(recent.calls.begin(), first);
+  for (std::size_t at = 1; at < recent.calls.size(); ++at)
+    recent.calls[at].returned_ns = std::max(recent.calls[at].returned_ns, recent.calls[at - 1].returned_ns);
+  return recent;
 }
 
 }  // namespace jobcard

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "segments/mpi_segment.hpp"
 #include "sources/mapped_segment.hpp"
@@ -33,5 +34,20 @@ struct MpiCounts {
 MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, std::int64_t until_ns);
 
 std::span<const MpiPeer> peers_of(const MpiSegment& segment);
+
+struct TracedCall {
+  std::uint32_t site;
+  std::int64_t returned_ns;  ///< On the monotonic clock. If it is not timed, that of the call before.
+  std::int64_t length_ns;
+  bool is_timed;
+};
+
+/// The latest calls of a rank's thread that makes most, without polls.
+struct RecentCalls {
+  std::int64_t earlier = 0;  ///< How many came before them.
+  std::vector<TracedCall> calls;
+};
+
+RecentCalls read_recent_calls(const MpiSegment& segment, const SegmentClock& clock);
 
 }  // namespace jobcard

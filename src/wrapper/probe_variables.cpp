@@ -13,7 +13,7 @@
 namespace jobcard {
 namespace {
 
-constexpr std::string_view probe_file = "/libjobcard-probe.so";
+constexpr std::string_view probe_file = probe_path_end;
 
 std::string joined(const std::string& first, const std::string& second) {
   return first + (first.empty() || second.empty() ? "" : ":") + second;

@@ -80,6 +80,7 @@ CollectorPlan plan_collector(const WrapperPlan& plan, std::int64_t start_monoton
   run.id = make_run_id(*run.start_unix_us);
   run.name = plan.program();
   run.node = host_name();
+  if (plan.probe && !plan.probe->empty()) run.probe = 1;
   const std::string folder =
       plan.output.empty() ? plan.store + "/" + (run.job_id.empty() ? run.id : run.job_id) : plan.output;
   collector.recording_path =

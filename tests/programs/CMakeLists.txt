@@ -21,6 +21,8 @@ foreach(mpi openmpi mpich)
   add_executable(use_${mpi} use_mpi.c)
   target_link_libraries(use_${mpi} PRIVATE PkgConfig::${mpi})
 endforeach()
+add_executable(use_loops use_loops.c)
+target_link_libraries(use_loops PRIVATE PkgConfig::openmpi)
 add_library(mpi_tool MODULE mpi_tool.c)
 target_link_libraries(mpi_tool PRIVATE PkgConfig::openmpi)
 

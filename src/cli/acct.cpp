@@ -1,0 +1,96 @@
+#include "views/acct.hpp"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "inquiry/acct_search.hpp"
+#include "model/scan.hpp"
+#include "os/clock.hpp"
+#include "os/descriptor.hpp"
+#include "recording/store.hpp"
+#include "scheduler/job_filter.hpp"
+#include "scheduler/values.hpp"
+
+namespace jobcard {
+namespace {
+
+Result<AcctQuery::Target> parse_target(std::string_view text) {
+  std::string_view step = text;
+  const std::string_view id = take_until(step, '.');
+  const bool is_script = step == script_step || step == "batch";
+  const bool names_job = is_job_id(id) && id.find_first_not_of("0123456789_+") == std::string_view::npos &&
+                         (id == text || is_script || parse_number<unsigned>(step));
+  if (!names_job && !start_of_run_id(text))
+    return Error{"-j", "'" + std::string(text) + "' is not a job, a step or a run",
+                 "Write 461334, 461334.0 or 461334.sb, and join several with commas."};
+  return AcctQuery::Target{std::string(id), std::string(is_script ? script_step : step)};
+}
+
+Failure read_moment(Reading& unix_us, const char* flag, const Text& text, const char* time_of_day) {
+  if (!text) return std::nullopt;
+  const std::int64_t now_s = unix_time_us() / second_us;
+  const auto on_day = parse_moment(*text + time_of_day, now_s);
+  const auto unix_s = on_day ? on_day : parse_moment(*text, now_s);
+  if (!unix_s) return Error{flag, unix_s.error().what, unix_s.error().remedy};
+  unix_us = *unix_s * second_us;
+  return std::nullopt;
+}
+
+Result<AcctQuery> make_query(const AcctOptions& options, const Settings& settings) {
+  AcctQuery query{settings.dir};
+  query.name_pattern = options.name.value_or("");
+  const std::string jobs = options.jobs ? *options.jobs + "," : "";
+  for (std::string_view rest = jobs; !rest.empty();) {
+    auto target = parse_target(trim(take_until(rest, ',')));
+    if (!target) return target.error();
+    query.targets.push_back(std::move(*target));
+  }
+  for (const Failure& failure : {read_moment(query.since_unix_us, "-s", options.since, "T00:00:00"),
+                                 read_moment(query.until_unix_us, "-e", options.until, "T23:59:60")}) {
+    if (failure) return *failure;
+  }
+  if (query.until_unix_us && query.until_unix_us < query.since_unix_us)
+    return Error{"no job can match", "-e is earlier than -s", "Swap them."};
+  if (const std::string count = options.count.value_or(options.jobs ? "all" : "20"); count != "all") {
+    query.most_jobs = parse_integer(count);
+    if (query.most_jobs < Reading(1))
+      return Error{"-n", "'" + count + "' is not a number of jobs",
+                   "Give a whole number from 1 up, or 'all'."};
+  }
+  if (options.by_node) query.rows = AcctRows::nodes;
+  if (options.loops) query.rows = AcctRows::loops;
+  return query;
+}
+
+}  // namespace
+
+int acct_command(const AcctOptions& options) {
+  const auto query = make_query(options, load_settings_aloud());
+  if (!query) return fail(query.error(), usage_status);
+  const std::string path = options.csv_file.value_or("-");
+  const Descriptor file(path == "-" ? -1
+                                    : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const auto cannot_write = [&] {
+    return fail(
+        {"cannot write " + path, describe_errno(errno), "Name another file with -c, or - for stdout."});
+  };
+  if (path != "-" && !file) return cannot_write();
+
+  int write_status = 0;
+  int search_status = 0;
+  AcctView view(query->rows, options.csv_file.has_value(), [&](std::string_view text) {
+    if (write_status != 0) return;
+    if (!file) write_status = print(text);
+    if (file && !write_all(file.get(), text)) write_status = cannot_write();
+  });
+  search_recordings(
+      *query, [&](const AcctJob& job, const AcctRow& row) { view.add(job, row); },
+      [&](const Error& problem) { search_status = fail(problem); });
+  view.finish();
+  return std::max(write_status, search_status);
+}
+
+}  // namespace jobcard
