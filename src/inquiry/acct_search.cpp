@@ -115,13 +115,14 @@ class Search {
     if (files->recordings.size() < paths->size())
       take_problem_({"job " + id + " lacks some figures", "not all of its files can be read"});
     const AcctJob job{id, user_name(files->recordings.front().owner.value_or(0))};
-    const std::vector<Evidence> attempts = sort_into_attempts(std::move(*files), {});
+    std::vector<Evidence> attempts = sort_into_attempts(std::move(*files), {});
+    std::reverse(attempts.begin(), attempts.end());
     std::set<std::string> steps;
     bool listed = false;
-    for (auto attempt = attempts.rbegin(); attempt != attempts.rend(); ++attempt) {
-      const std::vector<std::string> own_steps = acct_steps(attempt->recordings);
+    for (const Evidence& attempt : attempts) {
+      const std::vector<std::string> own_steps = acct_steps(attempt.recordings);
       steps.insert(own_steps.begin(), own_steps.end());
-      if (is_in_time(attempt->recordings) && list_attempt(job, attempt->recordings, own_steps)) listed = true;
+      if (is_in_time(attempt.recordings) && list_attempt(job, attempt.recordings, own_steps)) listed = true;
     }
     for (const AcctQuery::Target& target : query_.targets) {
       if (target.id == id && !target.step.empty() && !steps.contains(target.step))
@@ -150,7 +151,8 @@ class Search {
     }
     if (query_.rows != AcctRows::loops || listed.empty()) return !listed.empty();
     for (const Recordings& node : nodes) {
-      for (auto file = node.rbegin(); file != node.rend(); ++file) list_loops(job, *file, listed);
+      std::for_each(node.rbegin(), node.rend(),
+                    [&](const Recording& file) { list_loops(job, file, listed); });
     }
     return true;
   }

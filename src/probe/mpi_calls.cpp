@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "inside/dynamic_section.hpp"
 #include "inside/undisturbed.hpp"
 #include "probe/mpi_rank.hpp"
@@ -24,11 +26,9 @@ constexpr std::int64_t closest_exact_calls_ns = 8000;
 /// How often a program polls depends on its luck, and says nothing of its loops.
 bool shows_loops(MpiFunction function) {
   using enum MpiFunction;
-  for (const MpiFunction other : {Init, Init_thread, Finalize, Iprobe, Improbe, Test, Testall, Testany,
-                                  Testsome, Request_get_status, Win_test, Parrived}) {
-    if (function == other) return false;
-  }
-  return true;
+  constexpr std::array others{Init,    Init_thread, Finalize,           Iprobe,   Improbe, Test, Testall,
+                              Testany, Testsome,    Request_get_status, Win_test, Parrived};
+  return std::find(others.begin(), others.end(), function) == others.end();
 }
 
 [[gnu::noinline]] void begin_batch(MpiCounter& counter, MpiFunction function) {

@@ -4,7 +4,7 @@
 
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <string>
 #include <thread>
 
 namespace {
@@ -22,8 +22,8 @@ void run_loop(const char* name, int iterations, std::chrono::microseconds pause)
 
 int main(int count, char** words) {
   if (count < 3) return 2;
-  const int steps = std::atoi(words[1]);
-  const std::chrono::microseconds period(std::atol(words[2]));
+  const int steps = std::stoi(words[1]);
+  const std::chrono::microseconds period(std::stol(words[2]));
   const bool marks_steps = count == 3;
   CALI_CXX_MARK_FUNCTION;
   run_loop("set-up", 1000, {});

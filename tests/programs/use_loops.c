@@ -77,8 +77,8 @@ static void take_step(const char* pattern, int step) {
 
 int main(int count, char** words) {
   if (count != 4) return 2;
-  const int steps = atoi(words[2]);
-  period_us = atol(words[3]);
+  const int steps = (int)strtol(words[2], NULL, 10);
+  period_us = strtol(words[3], NULL, 10);
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
