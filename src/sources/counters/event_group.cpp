@@ -33,7 +33,7 @@ Descriptor open_event(const PerfEvent& event, PerfTarget target, int leader) {
 Error refusal(int reason, PerfTarget target) {
   Error error{"perf_event_open failed", describe_errno(reason)};
   if (reason != EACCES && reason != EPERM) return error;
-  const std::string level = attribute(SystemRoot(), "/proc/sys/kernel/perf_event_paranoid");
+  const std::string level = read_word(SystemRoot(), "/proc/sys/kernel/perf_event_paranoid");
   error.remedy = std::string("An administrator would set kernel.perf_event_paranoid to ") +
                  (target.kind == PerfTarget::Kind::package ? "0" : "2") + " or less" +
                  (level.empty() ? "" : " (it is " + level + ")") + ", and allow the call in containers.";
@@ -55,6 +55,11 @@ void ScaledCounts::advance_to(const Raw& now) {
   }
   last_.enabled_ns = now.enabled_ns;
   last_.running_ns = now.running_ns;
+}
+
+bool perf_is_forbidden() {
+  // Filters, and paranoid levels above 2, refuse the call before its arguments are looked at.
+  return ::syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0UL) < 0 && errno != EFAULT;
 }
 
 Result<EventGroup> EventGroup::open(std::span<const PerfEvent> events, PerfTarget target) {
