@@ -49,8 +49,9 @@ def test_ranks_with_different_trees(user):
 def test_with_a_report_configured_too_nothing_counts_twice(user):
     report = user.record(*MPIRUN, 2, "marked_ranks", *"init +a barrier barrier allreduce -a finalize".split(),
                          env={"CALI_CONFIG": "runtime-report(region.count,profile.mpi)"})
-    expected = {"MPI_Init": 2, "MPI_Barrier": 4, "MPI_Allreduce": 2, "MPI_Finalize": 2}
-    assert {row["name"]: row["calls"] for row in report["mpi"]["functions"]} == expected
+    # As in Caliper, the report starts with the first mark.
+    expected = {"MPI_Barrier": 4, "MPI_Allreduce": 2, "MPI_Finalize": 2}
+    assert {row["name"]: row["calls"] for row in report["mpi"]["functions"]} == {"MPI_Init": 2, **expected}
     assert {path.removeprefix("a/"): count for path, count in table(report["card"]).column("Calls (total)").items()} \
         == {"a": 2, **expected}
     assert (calls(report), report["mpi"]["traffic"], messages(report["card"])) == ({"a": 2}, [], [])
