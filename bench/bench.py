@@ -226,11 +226,16 @@ def hardware() -> Iterator[Row]:
         build = (f"import gpu_trees, meter_trees; gpu_trees.mi300_node({root!r}); "
                  f"meter_trees.MeterTree({root!r}).every_meter()")
         subprocess.run([sys.executable, "-B", "-c", build], cwd=TESTS / "cli", check=True)
-        command = ["env", f"JOBCARD_HARDWARE_ROOT={root}", "jobcard", "run", "--quiet", "sleep", str(SAMPLING_S)]
-        cpu_s_at_exit(subprocess.Popen(command))
-    overhead = report()["overhead"]
-    yield Row("Eight GPUs and every meter: CPU a sample", 1000 * overhead["cpu_s"] / SAMPLING_S, "ms", target=1)
-    yield Row("Eight GPUs and every meter: memory", overhead["memory_bytes"] / 1e6, "MB", target=8)
+        overheads = []
+        for seconds in SAMPLING_S, 2 * SAMPLING_S:
+            subprocess.run(["jobcard", "run", "--quiet", "sleep", str(seconds)], check=True,
+                           env={**os.environ, "JOBCARD_HARDWARE_ROOT": root})
+            overheads.append(report()["overhead"])
+    short, long = overheads
+    label = "Eight GPUs and every meter"
+    yield Row(f"{label}: CPU a further sample", 1000 * (long["cpu_s"] - short["cpu_s"]) / SAMPLING_S, "ms", target=1)
+    yield Row(f"{label}: each s of 30, with start", 1000 * short["cpu_s"] / SAMPLING_S, "ms")
+    yield Row(f"{label}: memory", long["memory_bytes"] / 1e6, "MB", target=8)
 
 
 def large_card() -> Iterator[Row]:

@@ -23,9 +23,11 @@ Figure share_of_node(const Snapshot& node, const MeterRecord& meters) {
       given_cpus ? *given_cpus * (allowed_cpus >= node_cpus ? 2 : 1) >= node_cpus : allowed_cpus >= node_cpus;
   if (has_all_cpus && !has_neighbours) return std::nullopt;
   const double job_cpus = std::min(given_cpus.value_or(allowed_cpus), node_cpus);
-  const double node_idle = std::max(node_cpus - node_busy, 0.0);
-  const double job_idle = std::clamp(job_cpus - job_busy, 0.0, node_idle);
-  return ratio(job_busy + idle_weight * job_idle, node_busy + idle_weight * node_idle);
+  const auto weight = [](double busy, double cpus) {
+    return busy + idle_weight * std::max(cpus - busy, 0.0);
+  };
+  const double own = weight(job_busy, job_cpus);
+  return ratio(own, own + weight(node_busy - job_busy, node_cpus - job_cpus));
 }
 
 void join(std::string& known, const std::string& more) {

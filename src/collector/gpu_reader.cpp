@@ -33,9 +33,6 @@ void note_processes(Gpu& gpu, const std::vector<pid_t>& job_pids) {
 
 bool answer(const Descriptor& collector, Snapshot& snapshot) {
   snapshot.job.own_cpu_us = own_cpu_time_us();
-  if (!snapshot.gpus.values.empty())
-    snapshot.job.own_memory_bytes =
-        find_integer(read_once(SystemRoot(), "/proc/self/status").value_or(""), "RssAnon:", kibibyte);
   const std::string payload = encode_snapshot(snapshot);
   return send_message(collector.get(), payload.data(), payload.size());
 }
@@ -59,6 +56,9 @@ void serve(const Descriptor& collector, const std::string& hardware_root) {
     if (lists) listing_due_us = asked_us + std::min((asked_us - began_us) / 4, listing_period_us);
     const std::vector<pid_t> job_pids =
         parse_pids(std::string_view(request).substr(1, lists ? static_cast<std::size_t>(size) - 1 : 0));
+    if (lists)
+      snapshot.job.own_memory_bytes =
+          find_integer(read_once(SystemRoot(), "/proc/self/status").value_or(""), "RssAnon:", kibibyte);
     snapshot.gpus.values.clear();
     for (const auto& gpu : gpus) {
       if (request[0] != read_all_gpus && gpu->identity.selected != 1) continue;

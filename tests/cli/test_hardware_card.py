@@ -83,5 +83,5 @@ def test_a_job_on_a_part_of_the_node_gets_an_estimate(user):
     tree.add(counter, 600)
     card = job.communicate(timeout=60)[1]
     energy = user.report("out")["energy"]
-    assert energy["is_estimate"] and 0 <= energy["joules"] < 0.55 * energy["node_joules"]
+    assert energy["is_estimate"] and 0 < energy["joules"] < 0.55 * energy["node_joules"]
     assert "estimated from whole nodes (Cray counters)" in card and "shared node" in card
