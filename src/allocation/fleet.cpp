@@ -30,11 +30,10 @@ void Fleet::spawn(const Invocation& invocation, bool holds_collectors) {
   children_.emplace_back(std::move(*process), holds_collectors);
 }
 
-void Fleet::spawn_collectors(bool spare_network) {
+void Fleet::spawn_collectors(StepWishes wishes) {
   for (std::size_t group = 0; group < plans_.size(); ++group) {
     const Reading het_group = plans_.size() > 1 ? Reading(static_cast<std::int64_t>(group)) : std::nullopt;
-    if (launcher_ == LauncherKind::srun)
-      spawn(launch_with_srun(plans_[group], het_group, spare_network), true);
+    if (launcher_ == LauncherKind::srun) spawn(launch_with_srun(plans_[group], het_group, wishes), true);
     if (launcher_ == LauncherKind::pdsh) spawn(launch_with_pdsh(plans_[group]), true);
     if (launcher_ == LauncherKind::this_node) spawn(launch_on_this_node(plans_[group]), true);
   }
@@ -52,10 +51,13 @@ void Fleet::launch(bool script_is_on_a_node) {
       return;
     }
   }
-  for (const bool spare_network : {true, false}) {
-    spawn_collectors(spare_network);
+  for (StepWishes wishes;; complaint_.clear()) {
+    spawn_collectors(wishes);
     await_answers(nodes, launch_patience_us + nodes * launch_patience_per_node_us);
-    if (answers_ > 0 || running() || upper_case(complaint_).find("NETWORK") == std::string::npos) break;
+    if (answers_ > 0 || running() || launcher_ != LauncherKind::srun) break;
+    const bool is_of_network = upper_case(complaint_).find("NETWORK") != std::string::npos;
+    if (is_of_network && std::exchange(wishes.no_network, false)) continue;
+    if (plans_.front().job.gpus_on_first_node <= Reading(0) || !std::exchange(wishes.all_gpus, false)) break;
   }
   if (answers_ == nodes) return;
   const std::string extent = answers_ == 0 && !running() ? "not recording"

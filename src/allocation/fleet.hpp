@@ -41,7 +41,7 @@ class Fleet {
   };
 
   void spawn(const Invocation& invocation, bool holds_collectors);
-  void spawn_collectors(bool spare_network);
+  void spawn_collectors(StepWishes wishes);
   void send(std::string_view line);
   void await_answers(std::int64_t expected, std::int64_t patience_us);
   void take_line(std::string_view line);

@@ -42,7 +42,7 @@ Invocation launch_on_this_node(const AllocationPlan& plan) {
   return {{own_program(), std::string(collect_command), "--plan=" + encode_plan(plan), "--orders-on-stdin"}};
 }
 
-Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network) {
+Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishes wishes) {
   const std::string nodes = std::to_string(plan.job.nodes.value_or(1));
   std::vector<std::string> words{
       "srun", "--job-name=" + std::string(own_step_name), "--nodes=" + nodes, "--ntasks=" + nodes,
@@ -54,7 +54,9 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spar
       "--whole", "--cpu-bind=none",
       // One node's failure ends nobody else's recording.
       "--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--chdir=/", "--export=ALL"};
-  if (spare_network) words.emplace_back("--network=no_vni");
+  if (wishes.no_network) words.emplace_back("--network=no_vni");
+  if (wishes.all_gpus && plan.job.gpus_on_first_node > Reading(0))
+    words.push_back("--gpus-per-node=" + std::to_string(*plan.job.gpus_on_first_node));
   if (group) words.push_back("--het-group=" + std::to_string(*group));
   const std::vector<std::string> collector = launch_on_this_node(plan).arguments;
   words.insert(words.end(), collector.begin(), collector.end());

@@ -6,15 +6,22 @@
 
 namespace jobcard {
 
+/// What our step asks for until Slurm refuses it.
+struct StepWishes {
+  bool no_network = true;  ///< No share of Slingshot, which older releases do not know of.
+  /// Left alone, a step gets only one task's GPUs, or none of an exclusive node's. Slurm refuses this if the
+  /// job's nodes have different numbers.
+  bool all_gpus = true;
+};
+
 enum class LauncherKind : std::uint8_t { srun, pdsh, this_node };
 
 /// Before Slurm 22.05 even an overlapping step holds its CPUs against steps that do not ask to overlap,
 /// so ours would make the application's srun wait for ever.
 bool step_would_block_others(std::int64_t patience_us);
 
-/// `group` is the component's number in a heterogeneous job. `spare_network` asks Slurm for no share
-/// of a Slingshot network, which older releases may refuse.
-Invocation launch_with_srun(const AllocationPlan& plan, Reading group, bool spare_network);
+/// `group` is the component's number in a heterogeneous job.
+Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishes wishes);
 Invocation launch_with_pdsh(const AllocationPlan& plan);
 Invocation launch_on_this_node(const AllocationPlan& plan);
 

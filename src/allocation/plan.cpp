@@ -18,6 +18,7 @@ auto texts_of(auto& plan) {
 
 auto numbers_of(auto& plan) {
   return std::array{&plan.job.nodes,
+                    &plan.job.gpus,
                     &plan.job.memory_per_node_bytes,
                     &plan.job.memory_per_cpu_bytes,
                     &plan.attempt,
@@ -80,6 +81,7 @@ CollectorPlan plan_for_node(const AllocationPlan& plan, Reading node_index) {
   run.joined_us = plan.age_us;
   run.interval_us = plan.interval_us;
   run.requested_time_us = plan.limit_us;
+  run.job_gpus = plan.job.gpus;
   const Reading all_cpus = count_on_all_nodes(plan.job.cpus_per_node);
   if (all_cpus && plan.job.nodes > Reading(0)) run.requested_cpus = *all_cpus / *plan.job.nodes;
   if (node_index) run.requested_cpus = count_on_node(plan.job.cpus_per_node, *node_index);

@@ -61,18 +61,17 @@ MeterSummary summarise_meters(std::span<const MeterRecord> rows) {
   MeterSummary summary;
   MeterRecord all;
   Figure metered_s;
-  Figure with_gpus_s;
   for (const MeterRecord& row : rows) {
     add_counters(all, row);
     const Figure joules = energy_of_node(row).joules;
     add_known(summary.node_joules, joules);
     if (joules) add_known(metered_s, as_seconds(row.span_us));
-    if (row.all_gpu_energy_mj) add_known(with_gpus_s, as_seconds(row.span_us));
+    add_known(summary.gpu_joules, filled_gpu_joules(row, &MeterRecord::gpu_energy_mj));
   }
   const Figure all_s = as_seconds(all.span_us);
   summary.span_s = ratio(all_s, static_cast<double>(rows.size()));
   summary.node_power_w = ratio(summary.node_joules, metered_s);
-  summary.gpu_joules = units(all.gpu_energy_mj);
+  const Figure with_gpus_s = as_seconds(all.gpu_energy_span_us);
   summary.all_gpu_power_w = ratio(units(all.all_gpu_energy_mj), with_gpus_s);
   summary.used_gpu_power_w = ratio(units(all.used_gpu_energy_mj), with_gpus_s);
   summary.gpu_percent = product(over(all.gpu_busy_us, all.gpu_span_us), 100);

@@ -1,12 +1,17 @@
 #include "analysis/node_energy.hpp"
 
 #include "analysis/hardware.hpp"
+#include "analysis/nodes.hpp"
 #include "model/cpu_set.hpp"
 
 namespace jobcard {
 namespace {
 
 Figure as_joules(Reading millijoules) { return ratio(as_figure(millijoules), 1000); }
+
+Figure gpus_covered(const MeterRecord& meters) {
+  return ratio(as_figure(meters.gpu_energy_span_us), as_figure(meters.span_us));
+}
 
 /// The job's part of what the node used beside its GPUs; nothing if the node was the job's alone.
 Figure share_of_node(const Snapshot& node, const MeterRecord& meters) {
@@ -20,7 +25,9 @@ Figure share_of_node(const Snapshot& node, const MeterRecord& meters) {
   const bool has_neighbours = span_s >= 1 && node_busy - job_busy > std::max(0.75, node_cpus / 20);
   // Slurm may count cores and not threads, and need not confine a job to its CPUs.
   const bool has_all_cpus =
-      given_cpus ? *given_cpus * (allowed_cpus >= node_cpus ? 2 : 1) >= node_cpus : allowed_cpus >= node_cpus;
+      given_cpus ? *given_cpus * (allowed_cpus >= node_cpus ? threads_per_core(node.cpus).value_or(1) : 1) >=
+                       node_cpus
+                 : allowed_cpus >= node_cpus;
   if (has_all_cpus && !has_neighbours) return std::nullopt;
   const double job_cpus = std::min(given_cpus.value_or(allowed_cpus), node_cpus);
   const auto weight = [](double busy, double cpus) {
@@ -36,13 +43,17 @@ void join(std::string& known, const std::string& more) {
 
 }  // namespace
 
+Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::*millijoules) {
+  return ratio(as_joules(meters.*millijoules), gpus_covered(meters));
+}
+
 NodeEnergy energy_of_node(const MeterRecord& meters) {
   const Figure covered = ratio(as_figure(meters.energy_span_us), as_figure(meters.span_us));
   const auto filled = [&](Reading millijoules) {
     return ratio(as_joules(millijoules), std::min(covered, Figure(1)));
   };
-  const Figure gpu_joules = as_joules(meters.all_gpu_energy_mj);
-  NodeEnergy energy{{}, {}, meters.energy_source, "", covered < Figure(0.9)};
+  const Figure gpu_joules = filled_gpu_joules(meters, &MeterRecord::all_gpu_energy_mj);
+  NodeEnergy energy{{}, {}, meters.energy_source, "", covered && *covered < 0.9};
   if (const Figure whole =
           meters.node_energy_mj ? filled(meters.node_energy_mj) : filled(meters.module_energy_mj)) {
     energy.joules = whole;
@@ -64,20 +75,23 @@ EnergySummary summarise_energy(const std::vector<Snapshot>& nodes) {
   std::size_t metered_nodes = 0;
   for (const Snapshot& node : nodes) {
     if (node.meters.empty()) continue;
-    const MeterRecord& meters = node.meters.front();
+    MeterRecord meters = node.meters.front();
+    const Figure gpu_joules = filled_gpu_joules(meters, &MeterRecord::gpu_energy_mj);
+    const bool holds_gpus = meters.node_energy_mj || meters.module_energy_mj;
+    if (!holds_gpus) meters.all_gpu_energy_mj = meters.gpu_energy_mj;
     const NodeEnergy energy = energy_of_node(meters);
     const Figure share = energy.without_gpus_joules ? share_of_node(node, meters) : std::nullopt;
     Figure joules = product(energy.without_gpus_joules, share.value_or(1));
-    if (energy.joules) add_known(joules, as_joules(meters.gpu_energy_mj));
+    if (energy.joules) add_known(joules, gpu_joules);
     if (!joules) continue;
     ++metered_nodes;
     add_known(summary.joules, joules);
     join(summary.source, energy.source);
     join(summary.scope, energy.scope);
     if (share) join(summary.estimated_because, "the job's part of a shared node, by its CPUs and their use");
-    if (energy.has_gaps) join(summary.estimated_because, "gaps in the meter are filled at its mean power");
-    if (meters.all_gpu_energy_mj.value_or(0) > meters.gpu_energy_mj.value_or(0) * 101 / 100 + 1000 &&
-        (meters.node_energy_mj || meters.module_energy_mj))
+    if (energy.has_gaps || (gpu_joules && !holds_gpus && gpus_covered(meters) < Figure(0.9)))
+      join(summary.estimated_because, "time without readings is filled at the mean power");
+    if (meters.all_gpu_energy_mj.value_or(0) > meters.gpu_energy_mj.value_or(0) * 101 / 100 + 1000)
       join(summary.estimated_because, "GPUs that are not the job's are taken off");
     if (std::any_of(node.gpus.values.begin(), node.gpus.values.end(),
                     [](const GpuRecord& gpu) { return gpu.power_is_shared == 1; }))

@@ -16,6 +16,9 @@ struct NodeEnergy {
   bool has_gaps = false;  ///< They were filled at the mean power.
 };
 
+/// One of the GPUs' energies, over all the row's time: a driver starts late, and may fall silent.
+Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::*millijoules);
+
 NodeEnergy energy_of_node(const MeterRecord& meters);
 
 }  // namespace jobcard

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/part.hpp"
 #include "analysis/stretches.hpp"
@@ -217,6 +218,13 @@ std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
       node.run.requested_memory_bytes = node.run.memory_limit_bytes;
   }
   return nodes;
+}
+
+Figure threads_per_core(const std::vector<CpuRecord>& cpus) {
+  std::set<Reading> cores;
+  for (const CpuRecord& cpu : cpus) cores.insert(cpu.core);
+  if (cores.contains(std::nullopt) || cores.size() == cpus.size()) return std::nullopt;
+  return static_cast<double>(cpus.size()) / static_cast<double>(cores.size());
 }
 
 Snapshot combine_nodes(const std::vector<Snapshot>& nodes) {

@@ -27,4 +27,7 @@ inline Figure busy_percent(const Snapshot& node) {
                     as_figure(node.run.requested_cpus));
 }
 
+/// Nothing without SMT.
+Figure threads_per_core(const std::vector<CpuRecord>& cpus);
+
 }  // namespace jobcard

@@ -114,7 +114,7 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   // A step's figures run from its start in each recording of it, as a whole job's do.
   run.joined_us = selection.kind == PartKind::step ? Reading(0) : std::nullopt;
   run.requested_time_us.reset();
-  if (selection.kind == PartKind::step) run.nodes.reset();
+  if (selection.kind == PartKind::step) run.nodes = run.job_gpus = std::nullopt;
   return true;
 }
 

@@ -37,13 +37,6 @@ Reading count_ranks(const JobSummary& summary) {
   return std::max(summary.measured.run.ranks_wrapped, ranks.empty() ? Reading() : std::ssize(ranks));
 }
 
-Figure threads_per_core(const std::vector<CpuRecord>& cpus) {
-  std::set<Reading> cores;
-  for (const CpuRecord& cpu : cpus) cores.insert(cpu.core);
-  if (cores.contains(std::nullopt) || cores.size() == cpus.size()) return std::nullopt;
-  return static_cast<double>(cpus.size()) / static_cast<double>(cores.size());
-}
-
 std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRecord>& points) {
   std::vector<JobSummary::Stretch> stretches;
   TimelineRecord before;
@@ -204,7 +197,8 @@ void take_recorded_figures(JobSummary& summary, bool running) {
   job.nodes = std::max(run.nodes, Reading(std::ssize(summary.nodes)));
   if (job.nodes == 1) job.node_list = run.node;
   job.ranks = count_ranks(summary);
-  summary.requested = {run.requested_cpus, {}, run.requested_memory_bytes, as_seconds(run.requested_time_us)};
+  summary.requested = {run.requested_cpus, run.job_gpus, run.requested_memory_bytes,
+                       as_seconds(run.requested_time_us)};
   take_cpu(summary, running);
   take_memory(summary);
   take_profiles(summary, running);

@@ -51,7 +51,7 @@ void take_identity(JobSummary& summary, const AccountedJob& accounted, const Acc
   job.end_unix_s = row.end_unix_s;
   job.nodes = std::max(job.nodes, row.nodes);
   if (row.limit_us > Reading(0)) summary.requested.time_s = as_seconds(row.limit_us);
-  summary.requested.gpus = row.gpus;
+  if (row.gpus) summary.requested.gpus = row.gpus;
 }
 
 void take_cpu(JobSummary& summary, const AccountingRow& row, const AccountedUse& use,
@@ -117,9 +117,6 @@ void prefer_comments(JobSummary& summary, const AccountingRow& row, AccountedUse
     summary.gpu = {commented.gpu_percent || !use.gpu_percent ? commented.gpu_source : sources.cpu,
                    commented.gpu_memory_bytes ? commented.gpu_memory_bytes : use.gpu_memory_bytes,
                    commented.gpu_power_w, std::move(commented.gpus)};
-  } else if (row.gpus > std::ssize(summary.hardware.gpus)) {
-    summary.notes.push_back("The GPU figures are of " + std::to_string(summary.hardware.gpus.size()) +
-                            " of the " + std::to_string(*row.gpus) + " GPUs that Slurm gave.");
   }
   if (commented.source.empty()) return;
   if (commented.cpu_us > use.cpu_us) {
@@ -206,9 +203,24 @@ void note_unseen_endings(JobSummary& summary) {
   }
 }
 
+void note_hardware_scope(JobSummary& summary, bool is_step) {
+  const HardwareSummary& hardware = summary.hardware;
+  const std::int64_t gpus = std::ssize(hardware.gpus);
+  if (is_step && gpus > 1 && summary.measured.run.joined_us) {
+    summary.notes.emplace_back("The GPUs are all that the job has on these nodes, during this step.");
+  } else if (gpus > 0 && summary.requested.gpus > gpus) {
+    summary.job.partial_because.push_back("it saw " + std::to_string(gpus) + " of the job's " +
+                                          std::to_string(*summary.requested.gpus) + " GPUs");
+  }
+  EnergySummary& energy = summary.energy;
+  const Figure covered = ratio(hardware.meters.span_s, summary.job.elapsed_s);
+  if (energy.joules && energy.source != "Slurm" && covered && *covered < 0.9 &&
+      *summary.job.elapsed_s - *hardware.meters.span_s > 1.5)
+    energy.scope += ", for only " + std::to_string(std::lround(100 * *covered)) + "% of the time";
+  if (energy.is_estimate) summary.notes.push_back("Energy is an estimate: " + energy.estimated_because + ".");
+}
+
 void derive_shares(JobSummary& summary) {
-  if (summary.energy.is_estimate)
-    summary.notes.push_back("Energy is an estimate: " + summary.energy.estimated_because + ".");
   JobSummary::Cpu& cpu = summary.cpu;
   const Figure cpus = as_figure(summary.requested.cpus);
   summary.efficiency.cpu_percent = percent_of(cpu.mean_cpus, cpus);
@@ -283,6 +295,7 @@ Result<JobSummary> summarise(Evidence evidence) {
   if (row == nullptr && !(selection && selection->kind == PartKind::step && evidence.wait_status))
     note_unseen_endings(summary);
   judge_ending(summary, row, {running, evidence.job_goes_on && !selection, damaged});
+  note_hardware_scope(summary, selection && selection->kind == PartKind::step);
   derive_shares(summary);
   return summary;
 }

@@ -90,6 +90,8 @@ JobGpus::Fresh JobGpus::advance(Device& device, const GpuRecord& reading, MeterR
       device.counter_moves || (device.raw.energy_mj && reading.energy_mj > device.raw.energy_mj);
   const Reading package_mj = energy_between_mj(device.raw, reading, length_us, device.counter_moves);
   device.raw = reading;
+  if (package_mj)
+    meters.gpu_energy_span_us = std::max(meters.gpu_energy_span_us, Reading(device.metered_us += length_us));
   add_known(meters.all_gpu_energy_mj,
             scaled(package_mj, 1.0 / static_cast<double>(count_in_package(reading, false))));
   if (!device.is_jobs) return {};

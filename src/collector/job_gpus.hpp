@@ -31,6 +31,7 @@ class JobGpus {
     std::string pids;
     std::string throttle_causes;
     std::int64_t span_us = 0;
+    std::int64_t metered_us = 0;
     Reading energy_mj;
   };
 

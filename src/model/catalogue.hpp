@@ -49,6 +49,8 @@ struct Catalogue<RunRecord> {
       {27, "nodes", &R::nodes, number, latest, "Nodes that the job or launch has"},
       {28, "terminated", &R::terminated_us, microseconds, latest, "When the scheduler sent SIGTERM"},
       {29, "probe", &R::probe, number, latest, "1 if a single command was started with the probe"},
+      {30, "job_gpus", &R::job_gpus, number, latest,
+       "Of a whole job on all nodes, if Slurm's variables tell"},
   });
 };
 

@@ -148,6 +148,8 @@ struct Catalogue<MeterRecord> {
       {41, "iteration_source", &R::iteration_source, text,
        "`loop` if the program marks them, `MPI` if they are found in its calls"},
       {42, "job_user", &R::job_user_us, microseconds, increase, "The job's time in user code"},
+      {43, "gpu_energy_span", &R::gpu_energy_span_us, microseconds, increase,
+       "The time that the GPUs' energies cover"},
   });
 };
 

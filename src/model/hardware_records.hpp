@@ -103,6 +103,7 @@ struct MeterRecord {
   Reading iteration_span_us;
   std::string iteration_source;
   Reading job_user_us;
+  Reading gpu_energy_span_us;
 };
 
 }  // namespace jobcard

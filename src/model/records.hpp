@@ -50,6 +50,7 @@ struct RunRecord {
 
   Reading terminated_us;
   Reading probe;
+  Reading job_gpus;
 };
 
 struct JobRecord {

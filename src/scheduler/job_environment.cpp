@@ -14,6 +14,13 @@ Reading memory(const std::string& name) {
   return bytes > Reading(0) ? bytes : std::nullopt;  // --mem=0 is all of the node's.
 }
 
+/// Of "2" or "a100:2", times `factor`.
+Reading gpus(const std::string& name, Reading factor) {
+  const std::string text = variable(name);
+  const Reading count = parse_number<std::uint16_t>(std::string_view(text).substr(text.rfind(':') + 1));
+  return count && factor && text.find(',') == std::string::npos ? Reading(*count * *factor) : std::nullopt;
+}
+
 JobComponent read_component(std::string id, const std::string& suffix) {
   return {std::move(id),
           variable("SLURM_JOB_ID" + suffix),
@@ -52,6 +59,10 @@ std::optional<JobEnvironment> read_job_environment() {
         read_component(in_array ? variable("SLURM_ARRAY_JOB_ID") + "_" + variable("SLURM_ARRAY_TASK_ID")
                                 : variable("SLURM_JOB_ID"),
                        "")};
+    JobComponent& only = job.components.front();
+    only.gpus = std::max({gpus("SLURM_GPUS", 1), gpus("SLURM_GPUS_PER_TASK", number("SLURM_NTASKS")),
+                          gpus("SLURM_GPUS_PER_NODE", only.nodes)});
+    only.gpus_on_first_node = number("SLURM_GPUS_ON_NODE");
   }
   job.name = variable("SLURM_JOB_NAME");
   job.cluster = variable("SLURM_CLUSTER_NAME");

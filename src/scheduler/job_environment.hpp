@@ -17,6 +17,8 @@ struct JobComponent {
   Reading nodes;
   Reading memory_per_node_bytes;
   Reading memory_per_cpu_bytes;
+  Reading gpus{};  ///< In all, where the variables tell.
+  Reading gpus_on_first_node{};
 
   [[nodiscard]] Reading memory_bytes(Reading cpus_on_node) const;
 };

@@ -60,7 +60,9 @@ Sparklines resample(const JobSummary& summary) {
     lines.busy_cpus.push_back(ratio(cpus.sum, cpus.covered_s));
     lines.memory_bytes.push_back(memory_bytes);
     lines.mpi_percent.push_back(ratio(mpi.sum, mpi.covered_s));
-    lines.gpu_percent.push_back(ratio(gpus.sum, gpus.covered_s));
+    // Rounded, or a steady load on the edge between two heights would flicker.
+    const Figure gpu_percent = ratio(gpus.sum, gpus.covered_s);
+    lines.gpu_percent.push_back(gpu_percent ? Figure(std::round(*gpu_percent)) : std::nullopt);
   }
   return lines;
 }

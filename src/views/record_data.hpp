@@ -41,6 +41,7 @@ template <class Record>
 const std::string& key_of(const Metric<Record>& metric) {
   static const auto keys = [] {
     std::vector<std::string> names;
+    names.reserve(Catalogue<Record>::metrics.size());
     for (const Metric<Record>& each : Catalogue<Record>::metrics)
       names.push_back(std::string(each.name).append(shown_unit(each.unit).suffix));
     return names;

@@ -37,6 +37,19 @@ def test_all_of_the_jobs_gpus_count(cluster, script, command):
     assert cluster.report(job)["efficiency"]["gpu_percent"] == pytest.approx(50, abs=5)
 
 
+@pytest.mark.parametrize("options", ["-n4 --gpus-per-task=1", "-n4 --gpus-per-task=fake:1", "--exclusive"])
+def test_however_they_were_asked_for(cluster, options):
+    job, out = cluster.finish(f"-N2 --mem=200 {options}", "sleep 1.5", command=SUBMIT)
+    assert gpus_of(cluster, job) == BOTH * 2 and "partial" not in out
+
+
+def test_nodes_with_different_numbers_are_recorded_and_the_card_says_what_it_misses(cluster):
+    job, out = cluster.finish("-N2 -n2 --mem=200 --gpus=3", "sleep 1.5", command=SUBMIT)
+    seen = len(gpus_of(cluster, job))
+    assert cluster.report(job)["job"]["nodes_recorded"] == 2 and "jobcard:" not in out
+    assert seen == 3 or f"it saw {seen} of the job's 3 GPUs" in " ".join(out.split())
+
+
 @pytest.mark.parametrize("line, command", [("{}", SUBMIT), ("srun jobcard run -- {}", ("sbatch",))])
 def test_neighbours_see_only_their_own(cluster, line, command):
     script = line.format("sh -c 'echo started; until [ -e released ]; do sleep 0.1; done; sleep 1'")

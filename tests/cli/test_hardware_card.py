@@ -21,8 +21,7 @@ def test_one_busy_gpu_of_four_shows_as_three_idle_ones(user):
     rows = [line.split() for line in report["card"].splitlines() if re.fullmatch(r"( +\d+){9}", line)]
     assert rows == [f"{index} {busy} {busy} 25 25 60 60 200 200".split() for index, busy in enumerate([100, 0, 0, 0])]
     energy = report["energy"]
-    assert (energy["scope"], energy["is_estimate"]) == ("GPUs only", False)
-    assert energy["joules"] == approx(200 * sum(gpu["span_s"] for gpu in report["gpus"]), rel=0.1)
+    assert energy["scope"] == "GPUs only" and energy["joules"] == approx(800 * report["meters"][0]["span_s"], rel=0.1)
     assert "--gpus" in report["card"]
 
 

@@ -159,7 +159,8 @@ def traced_calls(user, ranks, seconds):
 def test_the_file_is_only_appended_to_and_calls_do_not_grow_with_ranks_or_samples(user):
     for calls in traced_calls(user, 2, 2), traced_calls(user, 6, 5):
         assert set(calls) == {"write", "fdatasync", "close"}
-        assert len(calls) <= 6
+        # The GPU reader closes the copy that it inherits.
+        assert calls.count("close") <= 2 and len(calls) - calls.count("close") <= 5
 
 
 def test_many_writers_beside_a_reader(user):

@@ -104,7 +104,7 @@ Recording metered_node(const std::string& id = "1") {
   run.start_unix_us = 0;
   run.end_us = file.snapshot.job.time_us = 100 * second_us;
   MeterRecord& meters = file.snapshot.meters.emplace_back();
-  meters.span_us = meters.energy_span_us = 100 * second_us;
+  meters.span_us = meters.energy_span_us = meters.gpu_energy_span_us = 100 * second_us;
   meters.node_cpus = 64;
   meters.node_busy_us = meters.job_cpu_us = 6400 * second_us;
   meters.energy_source = "meter";
@@ -149,6 +149,31 @@ TEST(Energy, AGapInTheMeterIsFilledAndSaidAndASilentMeterIsUnknown) {
   EXPECT_TRUE(energy_of({file}).is_estimate);
   meters.node_energy_mj = meters.energy_span_us = 0;
   EXPECT_FALSE(energy_of({file}).joules);
+}
+
+TEST(Energy, ADriverThatWasSilentDoesNotCountAsNoPower) {
+  Recording file = metered_node();
+  file.snapshot.meters[0].gpu_energy_span_us = 25 * second_us;
+  EXPECT_THAT(energy_of({file}).joules, about(120'000));
+  EXPECT_TRUE(energy_of({file}).is_estimate);
+  EXPECT_THAT(summarise({{file}})->hardware.meters.all_gpu_power_w, about(1200));
+}
+
+TEST(Energy, HalfTheHardwareThreadsAreAWholeNodeOnlyIfSlurmCountsCores) {
+  for (const std::int64_t cores : {32, 64}) {
+    Recording file = metered_node();
+    file.snapshot.run.job_id = "7";
+    file.snapshot.run.requested_cpus = 32;
+    file.snapshot.meters[0].node_energy_mj = 50'000'000;
+    for (std::int64_t cpu = 0; cpu < 64; ++cpu) file.snapshot.cpus.emplace_back().core = cpu % cores;
+    EXPECT_EQ(energy_of({file}).is_estimate, cores == 64);
+  }
+}
+
+TEST(Energy, ARecordingOfAPartOfTheJobSaysSo) {
+  std::vector<Recording> files{metered_node("1"), metered_node("2")};
+  files[1].snapshot.run.start_unix_us = 300 * second_us;
+  EXPECT_EQ(energy_of(files).scope, "GPUs only, for only 50% of the time");
 }
 
 TEST(Energy, CommandsAtTheSameTimeShareOneMeter) {
