@@ -40,7 +40,7 @@ static void poll_once(void) {
   MPI_Test(&never_done, &done, MPI_STATUS_IGNORE);
 }
 
-/* It takes none of MPI's locks, whose noise would hide ours. */
+/* It does the least inside MPI, whose own contention would hide our cost. */
 static void send_to_nobody(void) { MPI_Send(&sent, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD); }
 static void* time_sends(void* cost_ns) {
   *(double*)cost_ns = best_ns(send_to_nobody, 4 * repeats);
