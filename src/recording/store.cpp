@@ -1,5 +1,7 @@
 #include "recording/store.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <ctime>
@@ -44,7 +46,9 @@ std::string make_run_id(std::int64_t start_unix_us) {
   ::gmtime_r(&seconds, &calendar);
   std::array<char, 32> date{};
   const std::size_t length = std::strftime(date.data(), date.size(), "%Y%m%d-%H%M%S-", &calendar);
-  return std::string(date.data(), length) + std::to_string(second_us + start_unix_us % second_us).substr(1);
+  // Commands that a shell starts together often read the clock in the same microsecond.
+  const std::int64_t fraction = start_unix_us % second_us / 1000 * 1000 + ::getpid() % 1000;
+  return std::string(date.data(), length) + std::to_string(second_us + fraction).substr(1);
 }
 
 Reading start_of_run_id(std::string_view name) {

@@ -85,3 +85,8 @@ def test_each_rank_gets_a_signal_once(user, number, around):
     ("SLURM_JOB_ID=1 SLURM_PROCID=0", None), ("RANK=7", None)])
 def test_the_rank_comes_from_the_innermost_launcher(user, variables, rank):
     assert user.record("env", *variables.split(), "sleep", 0.7)["processes"][0]["rank"] == rank
+
+
+def test_commands_that_start_at_the_same_moment_each_keep_their_recording(user):
+    script = "for i in $(seq 300); do jobcard run --quiet true & jobcard run --quiet true & wait; done"
+    assert (user.run("sh", "-c", script).stderr, len(user.recordings())) == ("", 600)
