@@ -11,7 +11,8 @@
 
 namespace jobcard {
 
-/// The start in UTC to the microsecond, so that ids sort by age: 20240405-134200-123456.
+/// The start in UTC to the millisecond, so that ids sort by age, and a bit of our pid:
+/// 20240405-134200-123456.
 std::string make_run_id(std::int64_t start_unix_us);
 
 /// Nothing if `name` is not a run's id.
