@@ -60,7 +60,7 @@ def test_each_module_keeps_its_own_copy_of_the_runtime(user, flags):
         subprocess.run(["gcc", "-shared", "module.o", "-L.", f"-lgomp-{name}", f"-Wl,-rpath,{user.home}",
                         "-o", f"{name}.so"], cwd=user.home, check=True)
     code = "from ctypes import *\nprint([CDLL(f'./{name}.so').count_threads() for name in 'abab'])"
-    report = user.record("timeout", 30, "python3", "-c", code)
+    report = user.record("python3", "-c", "import signal\nsignal.alarm(30)\n" + code)
     assert report["out"] == "[3, 3, 3, 3]\n"
     assert [thread["role"] for thread in report["threads"] if thread["name"] == "python3"] \
         == ["Main", "OpenMP", "OpenMP"]

@@ -266,9 +266,12 @@ def test_heterogeneous_components_are_kept_apart(cluster):
     small, large = cluster.report(f"{job}+0"), cluster.report(f"{job}+1")
     assert (small["requested"]["cpus"], small["job"]["nodes_recorded"], small["cpu"]["used_s"]) == (1, 1, cpu_s(0.9))
     assert (large["requested"]["cpus"], large["job"]["nodes_recorded"], large["cpu"]["used_s"]) == (4, 2, cpu_s(0.4))
-    allocated_s = small["job"]["elapsed_s"] + 4 * large["job"]["elapsed_s"]
-    assert cluster.report(job)["efficiency"]["cpu_percent"] \
-        == approx(100 * (small["cpu"]["used_s"] + large["cpu"]["used_s"]) / allocated_s, rel=1e-3)
+    # From one report, since accounting may add a step's last milliseconds between two.
+    whole = cluster.report(job)
+    small, large = whole["members"]
+    assert (small["cpu_s"], large["cpu_s"]) == (cpu_s(0.9), cpu_s(0.4))
+    allocated_s = small["elapsed_s"] + 4 * large["elapsed_s"]
+    assert whole["efficiency"]["cpu_percent"] == approx(100 * (small["cpu_s"] + large["cpu_s"]) / allocated_s, rel=1e-3)
 
 
 def test_an_idle_orphan_counts_once(cluster):
