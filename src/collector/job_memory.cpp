@@ -3,6 +3,18 @@
 #include <utility>
 
 namespace jobcard {
+namespace {
+
+/// Processes that are no forks share no anonymous page, so together they need at least this.
+std::int64_t unshared_bytes(const ProcessTree& tree) {
+  std::int64_t bytes = 0;
+  for (const auto& process : tree.processes()) {
+    if (!process->hidden && !process->stat.forked_without_exec) bytes += process->memory.anonymous_bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
 
 void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
                        std::int64_t largest_reaped_bytes, std::int64_t own_bytes) {
@@ -14,15 +26,16 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
   if (cgroup) {
     // Steps are told apart by their processes, which needs the shares of their pages.
     if (look.whole_job) shared_pages_.needed(look, tree, INT64_MAX / 2);
-    needed_bytes = std::max<std::int64_t>(cgroup->needed_bytes - own_bytes, 0);
+    // The kernel's sums for a group with children can be two seconds old. Its charge never is.
+    needed_bytes = std::min(std::max(cgroup->needed_bytes - own_bytes, unshared_bytes(tree)),
+                            cgroup->charged_bytes.value_or(INT64_MAX));
     spike_bytes = cgroup_spike_bytes(*cgroup, io);
     if (spike_bytes) *spike_bytes -= own_bytes;
     job.cache_bytes = cgroup->cache_bytes;
   } else {
     const TreeMemory mapped = shared_pages_.needed(look, tree, peak_bytes_.value_or(0));
     // A file in tmpfs may also be mapped, so the two are not added.
-    const std::int64_t tmpfs_bytes =
-        tmpfs_.estimate_bytes(look, tree, tree.totals().usage().faults() * faults_.page_bytes());
+    const std::int64_t tmpfs_bytes = tmpfs_.estimate_bytes(look, tree, faults_.page_bytes());
     needed_bytes = mapped.anonymous_bytes + std::max(mapped.shared_bytes, tmpfs_bytes);
     at_most_bytes_ = std::max(at_most_bytes_, Reading(needed_bytes + mapped.maybe_copied_bytes));
     if (tmpfs_bytes - mapped.shared_bytes > std::max(needed_bytes / 20, 4 * mebibyte))

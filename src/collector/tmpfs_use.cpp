@@ -7,15 +7,33 @@
 #include "sources/tmpfs_files.hpp"
 
 namespace jobcard {
+namespace {
 
-std::int64_t TmpfsUse::estimate_bytes(const Look& look, const ProcessTree& tree, std::int64_t faulted_bytes) {
+/// The faults since the last look that gave the job private pages, and so filled no shared ones.
+std::int64_t private_growth_bytes(const ProcessTree& tree, std::int64_t page_bytes) {
+  std::int64_t bytes = 0;
+  for (const auto& process : tree.processes()) {
+    const std::int64_t before_bytes = process->memory_before.anonymous_bytes;
+    if (before_bytes == 0 && process->stat.forked_without_exec) continue;  // It inherited them.
+    bytes +=
+        std::max<std::int64_t>(std::min(process->memory.anonymous_bytes - before_bytes,
+                                        (process->own.faults() - process->own_before.faults()) * page_bytes),
+                               0);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::int64_t TmpfsUse::estimate_bytes(const Look& look, const ProcessTree& tree, std::int64_t page_bytes) {
   const IoCounts io = tree.totals().io().value_or(IoCounts{});
   const Reading shared = look.sample.node.shared_memory_bytes;
   const Reading shared_before = std::exchange(node_shared_bytes_, shared);
-  const std::int64_t touched = io.written_bytes - io.storage_written_bytes + faulted_bytes;
+  const std::int64_t touched =
+      io.written_bytes - io.storage_written_bytes + tree.totals().usage().faults() * page_bytes;
   const std::int64_t touched_before = std::exchange(touched_bytes_, touched);
   if (!shared || !shared_before) return 0;
-  const std::int64_t touched_now_bytes = touched - touched_before;
+  const std::int64_t touched_now_bytes = touched - touched_before - private_growth_bytes(tree, page_bytes);
   // A neighbour that frees shared memory hides ours in the node's figure, but not in the files' sizes.
   std::int64_t growth_bytes = *shared - *shared_before;
   const bool may_have_changed = std::abs(*shared - node_shared_at_search_bytes_) >= mebibyte ||

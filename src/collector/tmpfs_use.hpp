@@ -10,8 +10,9 @@ namespace jobcard {
 
 /// Files in tmpfs and shared memory take room even while no process has their pages mapped. Without a
 /// cgroup that is estimated, as the least of three things, so that no neighbour's are charged: what
-/// the job wrote past storage or faulted in, how far the files or the node's shared memory grew at those
-/// times, and the size of the user's new files there and of the nameless ones that the job holds.
+/// the job wrote past storage or faulted in beyond its private memory, how far the files or the node's shared
+/// memory grew at those times, and the size of the user's new files there and of the nameless ones that the
+/// job holds.
 class TmpfsUse {
  public:
   TmpfsUse(const std::vector<Mount>& mounts, std::int64_t start_unix_us, Reading node_shared_bytes)
@@ -20,8 +21,7 @@ class TmpfsUse {
         node_shared_bytes_(node_shared_bytes),
         node_shared_at_search_bytes_(node_shared_bytes.value_or(0)) {}
 
-  /// `faulted_bytes` is a page for each of the job's faults so far.
-  std::int64_t estimate_bytes(const Look& look, const ProcessTree& tree, std::int64_t faulted_bytes);
+  std::int64_t estimate_bytes(const Look& look, const ProcessTree& tree, std::int64_t page_bytes);
 
  private:
   /// Returns how far the files have grown since the last search.
