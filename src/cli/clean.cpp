@@ -1,3 +1,4 @@
+#include "analysis/amounts.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "collector/orders.hpp"
@@ -7,7 +8,6 @@
 #include "recording/job_folder.hpp"
 #include "recording/store.hpp"
 #include "scheduler/job_filter.hpp"
-#include "views/amounts.hpp"
 
 namespace jobcard {
 namespace {

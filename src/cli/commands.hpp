@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/settings.hpp"
 #include "views/card.hpp"
 #include "views/history.hpp"
 
@@ -61,6 +62,7 @@ struct ReportOptions {
   Format format = Format::text;
   std::string mark;
   int attempt = 0;
+  JudgingOptions judging;
   Details details;
 };
 int report_command(const ReportOptions& options);
@@ -78,6 +80,7 @@ struct HistoryOptions {
   Text name;
   Text file;
   Whose whose;
+  JudgingOptions judging;
   Format format = Format::text;
 };
 int history_command(const HistoryOptions& options);
@@ -108,6 +111,8 @@ struct QueueOptions {
   Text interval;
 };
 int queue_command(const QueueOptions& options);
+
+int explain_command(const std::string& id, bool markdown);
 
 int doctor_command();
 

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "analysis/amounts.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "inquiry/lookup.hpp"
@@ -13,7 +14,6 @@
 #include "os/line_reader.hpp"
 #include "scheduler/job_filter.hpp"
 #include "scheduler/sacct.hpp"
-#include "views/amounts.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -76,13 +76,14 @@ Failure read_dump(const std::string& path, DumpReader reader) {
 int history_command(const HistoryOptions& options) {
   constexpr std::size_t chunk_bytes = 1 << 16;
   constexpr int most_warnings = 1000;
-  const Settings settings = load_settings_aloud();
+  Settings settings = load_settings_aloud();
+  if (const Failure failure = apply(options.judging, settings.policy)) return fail(*failure, usage_status);
   const auto filter = make_filter(options);
   if (!filter) return fail(filter.error(), usage_status);
 
   // A saved dump may be from anywhere, so its ids say nothing about our recordings.
   const RecordedJobs recorded(options.file ? "" : settings.dir);
-  HistoryView view(options.format, style_for(STDOUT_FILENO));
+  HistoryView view(options.format, style_for(STDOUT_FILENO), settings.policy);
   std::string text;
   int status = 0;
   int warnings = 0;

@@ -37,11 +37,20 @@ void add_format(CLI::App* command, Format& format) {
 }
 
 void add_details(CLI::App* command, Details& details) {
+  command->add_flag("--findings", details.findings, "Add the findings after the worst three");
   command->add_flag("--threads", details.threads, "Add processes, threads and hardware threads");
   command->add_flag("--gpus", details.gpus, "Add every figure of each GPU");
   command->add_flag("--mpi", details.mpi, "Add MPI's functions, ranks and traffic");
   command->add_flag("--regions", details.regions, "Add the program's annotated regions");
   command->add_flag("--nodes", details.nodes, "Add a row for each node");
+}
+
+void add_judging(CLI::App* command, JudgingOptions& options) {
+  add_text(command, "--judge-after", options.after_s, "SECONDS",
+           "Judge the request of runs so long (default 60)");
+  command->add_option("--silence", options.silence, "Leave these findings out, with commas")
+      ->type_name("IDS")
+      ->allow_extra_args(false);
 }
 
 void add_whose(CLI::App* command, Whose& whose) {
@@ -59,6 +68,7 @@ class CommandLine {
     if (words.size() > 1 && std::string_view(words[1]) == "run") return;  // It starts once per rank.
     add_job_commands();
     add_report();
+    add_explain();
     add_queue();
     add_history();
     add_acct();
@@ -176,9 +186,18 @@ class CommandLine {
         ->type_name("");
     add_format(report, report_.format);
     add_details(report, report_.details);
+    add_judging(report, report_.judging);
     report->add_option("--mark", report_.mark, "Only the phase of this name")->type_name("NAME");
     report->add_option("--attempt", report_.attempt, "Of a requeued job, from 1 (default: the last)")
         ->type_name("N");
+  }
+
+  void add_explain() {
+    CLI::App* const explain = add("explain", "Say what a finding means, or list them all",
+                                  "Example:\n  jobcard explain mpi-imbalance",
+                                  [this] { return explain_command(finding_, markdown_); });
+    CLI::Option* const id = explain->add_option("FINDING", finding_, "As the card names it")->type_name("");
+    explain->add_flag("--markdown", markdown_, "Print all, as the manual has them")->excludes(id);
   }
 
   void add_queue() {
@@ -205,6 +224,7 @@ class CommandLine {
     add_text(history, "--name", history_.name, "PATTERN", "Only jobs of this name; * matches anything");
     add_text(history, "--from", history_.file, "FILE", "Read a saved 'sacct -P' dump (-: stdin)");
     add_format(history, history_.format);
+    add_judging(history, history_.judging);
   }
 
   void add_acct() {
@@ -257,6 +277,8 @@ class CommandLine {
   AcctOptions acct_;
   CleanOptions clean_;
   CollectOptions collect_;
+  std::string finding_;
+  bool markdown_ = false;
   std::string mark_;
   bool end_mark_ = false;
   bool leave_comment_ = false;

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
+#include "analysis/amounts.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
-#include "views/amounts.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {

@@ -45,13 +45,15 @@ std::string find_probe_aloud() {
 }
 
 void print_card(int stream, const JobSummary& summary, Details details, const std::string& target) {
-  std::string text =
-      "\n" + card_text(summary, style_for(stream)) + details_text(summary, details, style_for(stream));
+  const Diagnosis diagnosis = diagnose(summary, load_settings().policy);
+  std::string text = "\n" + card_text(summary, diagnosis, style_for(stream)) +
+                     details_text(summary, diagnosis, details, style_for(stream));
   if (!target.empty() && details == Details{}) {
     const std::string flags = std::string(" --threads") + (summary.hardware.gpus.empty() ? "" : " --gpus") +
                               (summary.mpi.ranks.empty() ? "" : " --mpi") +
                               (summary.regions.empty() ? "" : " --regions");
     const std::string hint = "Details: jobcard report " + printable(shell_quoted(target)) + flags;
+    if (!diagnosis.findings.empty() || !diagnosis.suggested.lines.empty()) text += "\n";
     text += columns_of(hint) <= page_columns
                 ? hint + "\n"
                 : "Details: jobcard report FOLDER" + flags + " (as in --output)\n";

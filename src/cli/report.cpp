@@ -9,19 +9,22 @@
 namespace jobcard {
 
 int report_command(const ReportOptions& options) {
-  const Settings settings = load_settings_aloud();
+  Settings settings = load_settings_aloud();
+  if (const Failure failure = apply(options.judging, settings.policy)) return fail(*failure, usage_status);
   const bool wants_all = options.details.threads || options.format == Format::json || !options.mark.empty() ||
                          options.target.find('.') != std::string::npos;
   const auto summary = look_up({options.target, settings.dir, settings.slurm_patience_us,
                                 wants_all ? Depth::all_threads : Depth::card, options.mark,
                                 options.attempt > 0 ? Reading(options.attempt) : std::nullopt});
   if (!summary) return fail(summary.error());
-  if (options.format == Format::json) return print(summary_json(*summary));
+  const Diagnosis diagnosis = diagnose(*summary, settings.policy);
+  if (options.format == Format::json) return print(summary_json(*summary, diagnosis));
   if (options.format == Format::csv)
     return print(options.details.threads ? threads_csv(*summary)
-                                         : summary_csv_header() + summary_csv_row(*summary));
+                                         : summary_csv_header() + summary_csv_row(*summary, diagnosis));
   const TextStyle style = style_for(STDOUT_FILENO);
-  return print(card_text(*summary, style) + details_text(*summary, options.details, style));
+  return print(card_text(*summary, diagnosis, style) +
+               details_text(*summary, diagnosis, options.details, style));
 }
 
 }  // namespace jobcard

@@ -41,6 +41,29 @@ Failure set_switch(bool& on, const std::string& text) {
   return Error{"'" + text + "' is neither true nor false"};
 }
 
+Failure set_threshold(double& threshold, const std::string& text) {
+  const auto value = parse_number<double>(trim(text));
+  if (!value || !std::isfinite(*value) || *value < 0)
+    return Error{"'" + text + "' is not a number from 0 up", "",
+                 "Give it without a unit, such as 30 or 0.5."};
+  threshold = *value;
+  return std::nullopt;
+}
+
+/// Adds to those that are silenced already. An unknown id spoils none of the others.
+Failure silence(Policy& policy, std::string_view ids) {
+  Failure failure;
+  while (!ids.empty()) {
+    const std::string_view id = trim(take_until(ids, ','));
+    if (const auto rule = find_rule(id)) {
+      policy.silenced.push_back((*rule)->id);
+    } else if (!id.empty()) {
+      failure = rule.error();
+    }
+  }
+  return failure;
+}
+
 struct Setting {
   std::string_view key;
   const char* variable;
@@ -70,18 +93,29 @@ constexpr auto known_settings = std::to_array<Setting>({
        settings.slurm_patience_us = *seconds * second_us;
        return std::nullopt;
      }},
+    {"silence", "JOBCARD_SILENCE",
+     [](Settings& settings, const std::string& text) { return silence(settings.policy, text); }},
     {"hardware_root", "JOBCARD_HARDWARE_ROOT",
      [](Settings& settings, const std::string& text) { return set_path(settings.hardware_root, text); }},
 });
 
 Failure set_by_key(Settings& settings, const FileEntry& entry) {
+  const Failure misshapen = entry.text && (!entry.is_list || entry.key == "silence")
+                                ? Failure()
+                                : Error{"it must be a single value"};
+  for (const Threshold& threshold : all_thresholds()) {
+    if (entry.key == threshold.key) return Error{"it belongs under [thresholds]"};
+    if (entry.key == std::string(thresholds_prefix).append(threshold.key))
+      return misshapen ? misshapen : set_threshold(settings.policy.limits.*threshold.value, *entry.text);
+  }
   std::string keys;
   for (const Setting& setting : known_settings) {
-    if (setting.key == entry.key)
-      return entry.text ? setting.set(settings, *entry.text) : Error{"it must be a single value"};
+    if (setting.key == entry.key) return misshapen ? misshapen : setting.set(settings, *entry.text);
     keys.append(keys.empty() ? "" : ", ").append(setting.key);
   }
-  return Error{"there is no such setting", "", "The settings are " + keys + ", outside any [table]."};
+  return Error{"there is no such setting", "",
+               "The settings are " + keys +
+                   ", outside any [table]. 'jobcard explain FINDING' names those under [thresholds]."};
 }
 
 void load_file(Settings& settings, const std::string& path) {
@@ -119,14 +153,30 @@ Settings load_settings() {
   const std::string site_file = variable("JOBCARD_SITE_CONFIG");
   load_file(settings, site_file.empty() ? "/etc/jobcard/config.toml" : site_file);
   load_file(settings, xdg_folder("XDG_CONFIG_HOME", "/.config") + "/config.toml");
-  for (const Setting& setting : known_settings) {
-    const std::string text = variable(setting.variable);
-    if (const Failure failure = text.empty() ? std::nullopt : setting.set(settings, text)) {
-      settings.problems.push_back(
-          {std::string("ignoring ") + setting.variable, failure->what, failure->remedy});
-    }
+  const auto take_variable = [&](const std::string& name, const auto& set) {
+    const std::string text = variable(name.c_str());
+    if (const Failure failure = text.empty() ? std::nullopt : set(text))
+      settings.problems.push_back({"ignoring " + name, failure->what, failure->remedy});
+  };
+  for (const Setting& setting : known_settings)
+    take_variable(setting.variable, [&](const std::string& text) { return setting.set(settings, text); });
+  for (const Threshold& threshold : all_thresholds()) {
+    take_variable("JOBCARD_" + upper_case(threshold.key), [&](const std::string& text) {
+      return set_threshold(settings.policy.limits.*threshold.value, text);
+    });
   }
   return settings;
+}
+
+Failure apply(const JudgingOptions& options, Policy& policy) {
+  if (const Failure failure =
+          options.after_s ? set_threshold(policy.limits.judge_after_s, *options.after_s) : std::nullopt)
+    return Error{"--judge-after", failure->what, failure->remedy};
+  for (const std::string& ids : options.silence) {
+    if (const Failure failure = silence(policy, ids))
+      return Error{"--silence", failure->what, failure->remedy};
+  }
+  return std::nullopt;
 }
 
 }  // namespace jobcard

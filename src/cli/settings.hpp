@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/units.hpp"
+#include "findings/diagnosis.hpp"
 
 namespace jobcard {
 
@@ -15,6 +15,7 @@ struct Settings {
   bool probe = true;
   bool counters = true;
   std::string hardware_root;
+  Policy policy;
 
   std::vector<std::string> files;  ///< Those that were read.
   std::vector<Error> problems;     ///< What had to be ignored. A bad setting never stops a job.
@@ -22,6 +23,12 @@ struct Settings {
 
 /// The site's file, then the user's, then JOBCARD_* variables; each overrides those before it.
 Settings load_settings();
+
+struct JudgingOptions {
+  std::optional<std::string> after_s;
+  std::vector<std::string> silence;
+};
+Failure apply(const JudgingOptions& options, Policy& policy);
 
 Result<std::int64_t> parse_interval(std::string_view seconds);
 

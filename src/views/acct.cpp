@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/tree_writer.hpp"
 
 namespace jobcard {

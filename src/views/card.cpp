@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/amounts.hpp"
 #include "analysis/ending.hpp"
 #include "model/printable.hpp"
 #include "scheduler/squeue.hpp"
-#include "views/amounts.hpp"
+#include "views/findings.hpp"
 #include "views/hardware.hpp"
 #include "views/members.hpp"
 
@@ -284,6 +285,7 @@ std::string notes(const JobSummary& summary) {
 
 std::string footer(const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
+  if (summary.family) return "";
   if (summary.nodes.empty() && !summary.cpu.source.empty()) {
     const bool two = !summary.memory.source.empty() && summary.memory.source != summary.cpu.source;
     return "\nFigures from " + summary.cpu.source + (two ? " and " + summary.memory.source : "") + ".\n";
@@ -300,9 +302,11 @@ std::string footer(const JobSummary& summary) {
 
 }  // namespace
 
-std::string card_text(const JobSummary& summary, TextStyle style) {
+std::string card_text(const JobSummary& summary, const Diagnosis& diagnosis, TextStyle style) {
   std::string text = heading(summary, style) + "\n";
-  if (summary.family) return text + family_text(summary) + cpu_time_line(summary) + notes(summary);
+  const std::string ending = notes(summary) + footer(summary) + findings_text(diagnosis, style) +
+                             next_time_text(diagnosis.suggested, style);
+  if (summary.family) return text + family_text(summary) + cpu_time_line(summary) + ending;
   const Sparklines lines = resample(summary);
   text += cpu_lines(summary, lines, style) + gpu_lines(summary, lines, style) +
           memory_line(summary, lines, style);
@@ -311,11 +315,13 @@ std::string card_text(const JobSummary& summary, TextStyle style) {
             format_duration(summary.requested.time_s) + "\n";
   }
   return text + inside_lines(summary, lines, style) + fact_lines(summary) + gpu_table(summary, style) +
-         members_text(summary) + notes(summary) + footer(summary);
+         members_text(summary) + ending;
 }
 
-std::string details_text(const JobSummary& summary, Details details, TextStyle style) {
-  return (details.nodes ? nodes_text(summary, style) : "") + (details.gpus ? gpus_text(summary, style) : "") +
+std::string details_text(const JobSummary& summary, const Diagnosis& diagnosis, Details details,
+                         TextStyle style) {
+  return (details.findings ? more_findings_text(diagnosis, style) : "") +
+         (details.nodes ? nodes_text(summary, style) : "") + (details.gpus ? gpus_text(summary, style) : "") +
          (details.mpi ? mpi_text(summary, style) : "") +
          (details.regions ? regions_text(summary, style) : "") +
          (details.threads ? threads_text(summary, style) : "");

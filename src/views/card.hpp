@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "findings/diagnosis.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {
 
 /// The short card.
-std::string card_text(const JobSummary& summary, TextStyle style);
+std::string card_text(const JobSummary& summary, const Diagnosis& diagnosis, TextStyle style);
 
 struct Details {
   bool nodes = false;
@@ -16,12 +16,14 @@ struct Details {
   bool regions = false;
   bool threads = false;
   bool gpus = false;
+  bool findings = false;
 
   bool operator==(const Details&) const = default;
 };
 
 /// What those flags add below the card.
-std::string details_text(const JobSummary& summary, Details details, TextStyle style);
+std::string details_text(const JobSummary& summary, const Diagnosis& diagnosis, Details details,
+                         TextStyle style);
 
 std::string mpi_text(const JobSummary& summary, TextStyle style);
 std::string regions_text(const JobSummary& summary, TextStyle style);

@@ -2,10 +2,11 @@
 
 #include <span>
 
+#include "analysis/amounts.hpp"
 #include "analysis/ending.hpp"
 #include "analysis/nodes.hpp"
 #include "model/catalogue.hpp"
-#include "views/amounts.hpp"
+#include "views/findings.hpp"
 #include "views/hardware_data.hpp"
 #include "views/profile_data.hpp"
 #include "views/record_data.hpp"
@@ -26,16 +27,6 @@ void put_of_all_nodes(TreeWriter& out, std::string_view key, const JobSummary& s
       for (const Record& record : node.*list) out.object("", [&] { put_record(out, record, node.run.node); });
     }
   });
-}
-
-void put_texts(TreeWriter& out, std::string_view key, const std::vector<std::string>& texts) {
-  out.list(key, [&] {
-    for (const std::string& text : texts) out.put("", text);
-  });
-}
-
-void put_unknowns(TreeWriter& out, std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) out.put_unknown(key);
 }
 
 void put_mean_and_max(TreeWriter& out, std::string_view key, Figure mean, Figure max) {
@@ -67,7 +58,7 @@ void put_job(TreeWriter& out, const JobSummary& summary) {
   out.put("processes_left", summary.measured.run.processes_left);
   out.put("rows_dropped", summary.measured.run.rows_dropped);
   out.put_flag("partial", !job.partial_because.empty());
-  put_texts(out, "partial_because", job.partial_because);
+  out.put_texts("partial_because", job.partial_because);
 }
 
 void put_efficiency(TreeWriter& out, const JobSummary::Efficiency& efficiency) {
@@ -196,7 +187,6 @@ void put_sections(TreeWriter& out, const JobSummary& summary) {
     out.put("work_percent", summary.openmp.work_percent);
     out.put("threads", summary.openmp.most_threads);
   });
-  out.object("suggested", [&] { put_unknowns(out, {"cpus", "gpus", "memory_bytes", "time_s"}); });
   out.object("overhead", [&] {
     out.put("cpu_s", as_seconds(summary.measured.job.own_cpu_us));
     out.put("cpu_percent", summary.own_cpu_percent);
@@ -208,8 +198,7 @@ void put_sections(TreeWriter& out, const JobSummary& summary) {
 void put_lists(TreeWriter& out, const JobSummary& summary) {
   static const JobSummary::Family no_family;
   const JobSummary::Family& family = summary.family ? *summary.family : no_family;
-  put_texts(out, "notes", summary.notes);
-  out.list("findings", [] {});
+  out.put_texts("notes", summary.notes);
   put_regions(out, summary.regions);
   put_gpus(out, summary);
   put_of_all_nodes(out, "meters", summary, &Snapshot::meters);
@@ -232,10 +221,12 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
   put_of_all_nodes(out, "threads", summary, &Snapshot::threads);
 }
 
-std::string write_summary(const JobSummary& summary, Shape shape) {
+std::string write_summary(const JobSummary& summary, const Diagnosis& diagnosis, Shape shape) {
   TreeWriter out(shape);
   out.put("schema", Reading(1));
   put_sections(out, summary);
+  out.object("suggested", [&] { put_suggestion(out, diagnosis.suggested); });
+  put_findings(out, diagnosis);
   put_lists(out, summary);
   return out.finish();
 }
@@ -248,10 +239,16 @@ std::string thread_line(const ThreadRecord& thread, const std::string& node, Sha
 
 }  // namespace
 
-std::string summary_json(const JobSummary& summary) { return write_summary(summary, Shape::json); }
-std::string summary_json_line(const JobSummary& summary) { return write_summary(summary, Shape::json_line); }
-std::string summary_csv_header() { return write_summary({}, Shape::csv_header); }
-std::string summary_csv_row(const JobSummary& summary) { return write_summary(summary, Shape::csv_row); }
+std::string summary_json(const JobSummary& summary, const Diagnosis& diagnosis) {
+  return write_summary(summary, diagnosis, Shape::json);
+}
+std::string summary_json_line(const JobSummary& summary, const Diagnosis& diagnosis) {
+  return write_summary(summary, diagnosis, Shape::json_line);
+}
+std::string summary_csv_header() { return write_summary({}, {}, Shape::csv_header); }
+std::string summary_csv_row(const JobSummary& summary, const Diagnosis& diagnosis) {
+  return write_summary(summary, diagnosis, Shape::csv_row);
+}
 
 std::string threads_csv(const JobSummary& summary) {
   std::string text = thread_line({}, "", Shape::csv_header);

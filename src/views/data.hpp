@@ -3,16 +3,16 @@
 
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "findings/diagnosis.hpp"
 
 namespace jobcard {
 
-std::string summary_json(const JobSummary& summary);
-std::string summary_json_line(const JobSummary& summary);
+std::string summary_json(const JobSummary& summary, const Diagnosis& diagnosis);
+std::string summary_json_line(const JobSummary& summary, const Diagnosis& diagnosis);
 
 /// The JSON's single values, named `section.key`.
 std::string summary_csv_header();
-std::string summary_csv_row(const JobSummary& summary);
+std::string summary_csv_row(const JobSummary& summary, const Diagnosis& diagnosis);
 
 /// A header and a row per thread: the JSON's `threads`.
 std::string threads_csv(const JobSummary& summary);

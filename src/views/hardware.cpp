@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/record_data.hpp"
 
 namespace jobcard {

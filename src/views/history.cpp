@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/accounted_use.hpp"
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/data.hpp"
 
 namespace jobcard {
@@ -61,8 +61,11 @@ void add_row(std::string& text, const std::string& id, const AccountingRow& row,
 
 void HistoryView::add(std::string& text, const AccountedJob& accounted, const JobSummary& summary) {
   add_known(unused_core_hours_, summary.cpu.unused_core_hours);
-  if (format_ == Format::json) text.append(jobs_ == 0 ? "[\n" : ",\n").append(summary_json_line(summary));
-  if (format_ == Format::csv) text += (jobs_ == 0 ? summary_csv_header() : "") + summary_csv_row(summary);
+  const Diagnosis diagnosis = format_ == Format::text ? Diagnosis() : diagnose(summary, policy_);
+  if (format_ == Format::json)
+    text.append(jobs_ == 0 ? "[\n" : ",\n").append(summary_json_line(summary, diagnosis));
+  if (format_ == Format::csv)
+    text += (jobs_ == 0 ? summary_csv_header() : "") + summary_csv_row(summary, diagnosis);
   if (format_ == Format::text) add_text(text, accounted, summary);
   ++jobs_;
 }

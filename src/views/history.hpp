@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "findings/diagnosis.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {
@@ -12,7 +12,8 @@ enum class Format : std::uint8_t { text, json, csv };
 /// Past jobs, one after another, so that none need be kept.
 class HistoryView {
  public:
-  HistoryView(Format format, TextStyle style) : format_(format), style_(style) {}
+  HistoryView(Format format, TextStyle style, const Policy& policy)
+      : format_(format), style_(style), policy_(policy) {}
 
   /// Both append to `text`.
   void add(std::string& text, const AccountedJob& accounted, const JobSummary& summary);
@@ -23,6 +24,7 @@ class HistoryView {
 
   Format format_;
   TextStyle style_;
+  const Policy& policy_;
   std::int64_t jobs_ = 0;
   Figure unused_core_hours_;
 };

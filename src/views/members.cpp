@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/amounts.hpp"
 #include "analysis/ending.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/card.hpp"
 
 namespace jobcard {

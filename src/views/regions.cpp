@@ -1,5 +1,5 @@
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/card.hpp"
 
 namespace jobcard {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "analysis/amounts.hpp"
 #include "analysis/groups.hpp"
 #include "analysis/nodes.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/card.hpp"
 
 namespace jobcard {

@@ -28,6 +28,11 @@ class TreeWriter {
   void put_name(std::string_view key, const std::string& value);  ///< May be empty.
   void put_flag(std::string_view key, bool value);
   void put_cpus(std::string_view key, const std::string& cpu_list);
+  void put_texts(std::string_view key, const std::vector<std::string>& texts) {
+    list(key, [&] {
+      for (const std::string& text : texts) put("", text);
+    });
+  }
   void put_unknown(std::string_view key) { put(key, Reading()); }
 
   template <class Fill>

@@ -20,10 +20,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   auto recording = parse_recording(bytes, "input");
   if (!recording) return 0;
   const JobSummary summary = *summarise({{*recording, *recording}});
-  card_text(summary, TextStyle::rich);
-  details_text(summary, {true, true, true, true, true}, TextStyle::plain);
-  summary_json(summary);
-  summary_csv_row(summary);
+  card_text(summary, diagnose(summary, {}), TextStyle::rich);
+  details_text(summary, diagnose(summary, {}), {true, true, true, true, true}, TextStyle::plain);
+  summary_json(summary, diagnose(summary, {}));
+  summary_csv_row(summary, diagnose(summary, {}));
   threads_csv(summary);
   return 0;
 }

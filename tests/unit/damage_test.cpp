@@ -32,7 +32,7 @@ const std::string& whole_recording() {
 
 JobSummary card_of(std::string_view bytes) {
   JobSummary summary = *summarise({{*parse_recording(bytes, "file")}});
-  card_text(summary, TextStyle::rich);
+  card_text(summary, diagnose(summary, {}), TextStyle::rich);
   return summary;
 }
 
@@ -85,9 +85,10 @@ TEST(Damage, AnyPayloadUnderAGoodChecksumIsSafeInEveryView) {
       changed[changes[i].first % changed.size()] = changes[i].second;
     }
     const JobSummary summary = card_of(first_line() + encode_frame(FrameKind::summary, changed));
-    const std::string text = card_text(summary, TextStyle::plain) +
-                             details_text(summary, {true, true, true, true, true}, TextStyle::plain) +
-                             summary_json(summary);
+    const std::string text =
+        card_text(summary, diagnose(summary, {}), TextStyle::plain) +
+        details_text(summary, diagnose(summary, {}), {true, true, true, true, true}, TextStyle::plain) +
+        summary_json(summary, diagnose(summary, {}));
     RC_ASSERT(
         std::all_of(text.begin(), text.end(), [](char letter) { return letter == '\n' || letter >= ' '; }));
   }));

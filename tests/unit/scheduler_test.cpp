@@ -61,14 +61,15 @@ TEST(DumpReader, ChangedBytesAreSafeInEveryView) {
       changed.replace(dump.find('\n') + 1 + random() % 25'000, 1, 1 + random() % 12,
                       troublesome[random() % troublesome.size()]);
     }
-    HistoryView view(round % 2 == 0 ? Format::text : Format::json, TextStyle::plain);
+    const Policy policy;
+    HistoryView view(round % 2 == 0 ? Format::text : Format::json, TextStyle::plain, policy);
     std::string text;
     int jobs = 0;
     DumpReader reader(
         [&](const AccountedJob& job) {
           const JobSummary summary = *summarise({{}, job});
           view.add(text, job, summary);
-          text += card_text(summary, TextStyle::plain);
+          text += card_text(summary, diagnose(summary, {}), TextStyle::plain);
           ++jobs;
         },
         [](const Error&) {});

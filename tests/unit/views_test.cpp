@@ -2,8 +2,8 @@
 
 #include <sstream>
 
+#include "analysis/amounts.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
 #include "views/card.hpp"
 
 namespace jobcard {
@@ -55,7 +55,7 @@ Recording node_of_ranks() {
 }
 
 TEST(Card, OneBusyThreadPerCoreIsFullUseOfTheCores) {
-  const std::string text = card_text(*summarise({{node_of_ranks()}}), TextStyle::plain);
+  const std::string text = card_text(*summarise({{node_of_ranks()}}), {}, TextStyle::plain);
   EXPECT_THAT(
       text,
       HasSubstr("CPU busy   #####.....  50%  of 128 CPUs\n  Per core   ########## 100%  of 64 cores (SMT)"));
@@ -65,7 +65,7 @@ TEST(Card, AGapInTheTimelineIsAGap) {
   Recording recording = node_of_ranks();
   recording.snapshot.timeline = {
       {25 * second_us, 0, 1}, {50 * second_us, 3200 * second_us, 1}, {75 * second_us, 3200 * second_us, 1}};
-  EXPECT_THAT(card_text(*summarise({{recording}}), TextStyle::rich), HasSubstr(" ▁▁▁▁████▁▁▁▁\n"));
+  EXPECT_THAT(card_text(*summarise({{recording}}), {}, TextStyle::rich), HasSubstr(" ▁▁▁▁████▁▁▁▁\n"));
 }
 
 TEST(Threads, AlikeRanksFoldAndTheOddOneDoesNot) {

@@ -1,4 +1,4 @@
-#include "views/amounts.hpp"
+#include "analysis/amounts.hpp"
 
 #include <fmt/core.h>
 

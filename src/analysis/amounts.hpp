@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/summary.hpp"
+#include "analysis/figure.hpp"
 
 namespace jobcard {
 

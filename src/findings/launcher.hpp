@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analysis/summary.hpp"
+
+namespace jobcard {
+
+enum class Launcher : std::uint8_t { none, srun, open_mpi, hydra, torchrun };
+
+/// What started the job's ranks, so that a remedy can be in its syntax.
+Launcher launcher_of(const JobSummary& job);
+
+/// Whether `#SBATCH` lines apply.
+bool is_slurm_job(const JobSummary& job);
+
+}  // namespace jobcard

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+namespace jobcard {
+
+/// Every number that a rule judges by. thresholds.cpp says what each means.
+struct Thresholds {
+  double judge_after_s = 60;
+  double shortest_run_s = 2;
+  double gpu_worth_cores = 16;
+  double gib_worth_cores = 0.125;
+
+  // Request
+
+  // Placement
+  double throttled_percent = 20;
+
+  // Parallelism
+
+  // GPU
+
+  // Memory, I/O and energy
+
+  // Hangs
+
+  /// Whoever asks to have short runs judged gets every least duration shortened too.
+  [[nodiscard]] double least_s(double usual_s) const { return std::min(usual_s, judge_after_s); }
+};
+
+struct Threshold {
+  std::string_view key;
+  double Thresholds::*value;
+  std::string_view rules;  ///< Ids, with commas. Empty if it holds for all.
+  std::string_view meaning;
+};
+
+std::span<const Threshold> all_thresholds();
+
+}  // namespace jobcard
