@@ -34,6 +34,22 @@ Launcher launcher_of(const JobSummary& job) {
   return is_slurm_job(job) && (has_step || job.job.ranks) ? Launcher::srun : Launcher::none;
 }
 
+std::string launch_line(const JobSummary& job, std::int64_t ranks) {
+  const std::string count = std::to_string(ranks);
+  switch (launcher_of(job)) {
+    case Launcher::srun:
+      return "srun --ntasks=" + count;
+    case Launcher::hydra:
+      return "mpiexec -n " + count;
+    case Launcher::torchrun:
+      return "torchrun --nproc-per-node=" +
+             std::to_string(
+                 std::max<std::int64_t>(ranks / std::max<std::int64_t>(job.job.nodes.value_or(1), 1), 1));
+    default:
+      return "mpirun -n " + count;
+  }
+}
+
 bool is_slurm_job(const JobSummary& job) { return job.nodes.empty() || !job.measured.run.job_id.empty(); }
 
 }  // namespace jobcard

@@ -11,9 +11,10 @@ namespace jobcard {
   /* Request */ \
   \
   /* Placement */ \
-  RULE(cpu_throttled) \
+  RULE(threads_share_cpu) RULE(oversubscribed) RULE(numa_spread) RULE(cpu_throttled) RULE(noisy_neighbour) \
   \
   /* Parallelism */ \
+  RULE(mpi_imbalance) RULE(mpi_bound) RULE(thread_imbalance) RULE(serial_phase) RULE(slow_node) \
   \
   /* GPU */ \
   \

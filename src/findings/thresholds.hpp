@@ -16,9 +16,20 @@ struct Thresholds {
   // Request
 
   // Placement
+  double shared_cpu_percent = 20;
+  double threads_per_cpu = 1.75;
+  double coupled_threads_per_cpu = 1.25;
+  double other_numa_percent = 25;
   double throttled_percent = 20;
+  double neighbour_percent = 25;
 
   // Parallelism
+  double imbalance_percent = 20;
+  double communication_percent = 50;
+  double thread_imbalance_percent = 25;
+  double serial_percent = 30;
+  double serial_s = 10;
+  double slow_clock_percent = 85;
 
   // GPU
 

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "model/cpu_set.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -29,18 +30,28 @@ std::string list_names(std::span<const std::string> names) {
   return join(std::move(items), more);
 }
 
-std::string list_numbers(std::string_view noun, std::span<const std::int64_t> ascending) {
+std::string list_numbers(std::string_view noun, std::span<const std::int64_t> sorted) {
   std::vector<std::string> items;
   std::size_t at = 0;
-  while (at < ascending.size() && items.size() < most_listed) {
+  while (at < sorted.size() && items.size() < most_listed) {
     std::size_t last = at;
-    while (last + 1 < ascending.size() && ascending[last + 1] - 1 == ascending[last]) ++last;
+    while (last + 1 < sorted.size() && sorted[last + 1] - 1 == sorted[last]) ++last;
     if (last == at + 1) last = at;
-    items.push_back(std::to_string(ascending[at]) + (last > at ? "-" + std::to_string(ascending[last]) : ""));
+    items.push_back(std::to_string(sorted[at]) + (last > at ? "-" + std::to_string(sorted[last]) : ""));
     at = last + 1;
   }
-  return std::string(noun) + (ascending.size() == 1 ? " " : "s ") +
-         join(std::move(items), ascending.size() - at);
+  return std::string(noun) + (sorted.size() == 1 ? " " : "s ") + join(std::move(items), sorted.size() - at);
+}
+
+std::vector<std::int64_t> ascending(std::vector<std::int64_t> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+std::string list_cpus(std::string_view cpu_list) {
+  const std::vector<int> members = CpuSet::parse(cpu_list).members();
+  return list_numbers("CPU", std::vector<std::int64_t>(members.begin(), members.end()));
 }
 
 std::string capitalised(std::string text) {

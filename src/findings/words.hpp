@@ -15,7 +15,13 @@ namespace jobcard {
 std::string list_names(std::span<const std::string> names);
 
 /// "rank 3", "ranks 4 and 5", "ranks 0-3, 8, 10-20 and 120 more". `noun` takes an s in the plural.
-std::string list_numbers(std::string_view noun, std::span<const std::int64_t> ascending);
+std::string list_numbers(std::string_view noun, std::span<const std::int64_t> sorted);
+
+/// Sorted, and each once.
+std::vector<std::int64_t> ascending(std::vector<std::int64_t> numbers);
+
+/// "CPU 3", "CPUs 0-3 and 8", from the kernel's list syntax.
+std::string list_cpus(std::string_view cpu_list);
 
 std::string capitalised(std::string text);
 

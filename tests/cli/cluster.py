@@ -3,7 +3,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from support import wait_for
+from support import NO_NEIGHBOURS, wait_for
 
 SCRIPT = Path(__file__).resolve().parent.parent / "cluster/slurm-cluster"
 
@@ -11,13 +11,13 @@ SCRIPT = Path(__file__).resolve().parent.parent / "cluster/slurm-cluster"
 class Cluster:
     """Commands run as alice on the login node, unless `who` says otherwise."""
 
-    def __init__(self, prefix, folder, gather):
+    def __init__(self, prefix, folder, gather, node_cpus):
         self.prefix = prefix
         self.folder = folder
         self.home = folder / "home/alice"
-        self.env = {"PATH": f"{prefix}/bin:/usr/bin:/bin:/usr/sbin", "LANG": "C.UTF-8"}
-        subprocess.run([SCRIPT, "up", folder, "4"], env={**self.env, "NODE_CPUS": "4", "JOBACCT_GATHER": gather},
-                       check=True)
+        self.env = {"PATH": f"{prefix}/bin:/usr/bin:/bin:/usr/sbin", "LANG": "C.UTF-8", **NO_NEIGHBOURS}
+        subprocess.run([SCRIPT, "up", folder, "4"], env={**self.env, "NODE_CPUS": node_cpus,
+                                                         "JOBACCT_GATHER": gather}, check=True)
 
     def down(self):
         subprocess.run([SCRIPT, "down", self.folder], check=True)

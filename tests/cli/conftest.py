@@ -48,9 +48,11 @@ def cgroup():
 
 @pytest.fixture(scope="module")
 def cluster(request, prefix):
-    """A real Slurm of four nodes. The module names its kind of accounting in GATHER."""
+    """A real Slurm of four nodes. The module names its kind of accounting in GATHER.
+    With NODE_CPUS = "" the nodes have this machine's CPUs, and Slurm binds tasks to them."""
     if os.geteuid() != 0 or not Path("/sys/fs/cgroup/freezer/tasks").exists():
         pytest.skip("the test cluster takes root and cgroup v1")
-    running = Cluster(prefix, open_folder("jobcard-cluster-"), request.module.GATHER)
+    running = Cluster(prefix, open_folder("jobcard-cluster-"), request.module.GATHER,
+                      getattr(request.module, "NODE_CPUS", "4"))
     yield running
     running.down()

@@ -13,6 +13,8 @@ MIB = 1 << 20
 NOBODY = 65534
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "-n"]
 MPIRUNS = {"openmpi": MPIRUN, "mpich": ["mpirun.mpich", "-n"]}
+# Tests run side by side, and the cluster's nodes share CPUs, so noisy-neighbour would be true of most.
+NO_NEIGHBOURS = {"JOBCARD_NEIGHBOUR_PERCENT": "100"}
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 
 
@@ -36,7 +38,7 @@ class User:
         self.prefix = prefix
         self.home = home
         self.env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "HOME": str(home), "TMPDIR": str(home),
-                    "LANG": "C.UTF-8", "TERM": "xterm", "JOBCARD_SITE_CONFIG": str(home / "site.toml")}
+                    "LANG": "C.UTF-8", "TERM": "xterm", "JOBCARD_SITE_CONFIG": str(home / "site.toml"), **NO_NEIGHBOURS}
         self.identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
         if self.identity:
             os.chown(home, NOBODY, NOBODY)
