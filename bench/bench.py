@@ -253,6 +253,17 @@ def large_card() -> Iterator[Row]:
         yield Row(f"{label}: memory", memory_mb, "MB", target=64 if nodes == 128 else None)
 
 
+def diagnosis() -> Iterator[Row]:
+    times_ms = []
+    for nodes in 80, 800:
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["invent_faulty_job", folder, str(nodes)], check=True)
+            assert b"[threads-share-cpu]" in subprocess.check_output(["jobcard", "report", folder])
+            times_ms += median_ms(f"jobcard report {folder}", runs=5)
+    yield Row("Card with findings, 100,000 ranks", times_ms[1], "ms", target=1000)
+    yield Row("The same", times_ms[1], "ms", "10,000 ranks", times_ms[0], 13)
+
+
 def regions() -> Iterator[Row]:
     for work, cost_ns, clock_ns, target in annotation_costs(Path(sys.argv[1])):
         yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
@@ -265,7 +276,7 @@ def probe() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     acct, hardware, large_card, regions, probe]
+                                                     acct, hardware, large_card, diagnosis, regions, probe]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

@@ -124,6 +124,15 @@ def test_a_neighbours_tmpfs_files_are_not(user, shm_file):
     assert os.path.getsize(shm_file) > 0
 
 
+def test_private_pages_taken_meanwhile_do_not_make_a_neighbours_files_ours(user, shm_file):
+    code = "import time\nprint(flush=True)\ninput()\nheld = b'x' * (100 << 20)\ntime.sleep(2.5)"
+    job = user.start("jobcard", "run", "--interval", 2, "python3", "-c", code, stdin=subprocess.PIPE)
+    job.stdout.readline()
+    neighbour = user.start("dd", "if=/dev/zero", f"of={shm_file}", "bs=64k", "count=3200")
+    job.communicate("\n")
+    assert neighbour.wait() == 0 and user.report()["memory"]["peak_bytes"] == approx(104 * MIB, rel=0.1)
+
+
 def test_a_cgroup_shared_with_a_neighbour_is_not_used(user, cgroup):
     cgroup.limit_memory(1024)
     user.start("use_memory", "hold", 300, 20000, before=cgroup.enter)

@@ -46,9 +46,13 @@ def test_mpi_time_agrees_with_the_table_of_lammps(user):
     assert sorted(rank["mpi_s"] for rank in report["mpi"]["ranks"]) == approx([least_s, most_s], abs=0.08 * most_s)
 
 
-def test_hpcc_gives_the_same_results(user):
+def prepare_hpcc(user, size):
     settings = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    user.write("hpccinf.txt", re.sub(r"2( +Ps)", r"1\1", re.sub(r"1000( +Ns)", r"300\1", settings)))
+    user.write("hpccinf.txt", re.sub(r"2( +Ps)", r"1\1", re.sub(r"1000( +Ns)", rf"{size}\1", settings)))
+
+
+def test_hpcc_gives_the_same_results(user):
+    prepare_hpcc(user, 300)
 
     def results(*wrapper):
         user.run(*wrapper, *MPIRUN, 2, "hpcc")
@@ -63,7 +67,7 @@ def test_hpcc_gives_the_same_results(user):
     assert {"MPI_Alltoall", "MPI_Sendrecv", "MPI_Irecv"} <= {row["name"] for row in user.report()["mpi"]["functions"]}
 
 
-def test_gromacs(user):
+def prepare_water(user):
     user.write("settle.mdp", "integrator = steep\nnsteps = 100\ncoulombtype = PME\n")
     user.write("run.mdp", "nsteps = 100000\ncoulombtype = PME\n")
     user.run("sh", "-ec", r"""
@@ -73,6 +77,10 @@ def test_gromacs(user):
         gmx grompp -f settle.mdp -maxwarn 2
         gmx mdrun -nt 1 -c settled.gro
         gmx grompp -f run.mdp -c settled.gro -maxwarn 2""")
+
+
+def test_gromacs(user):
+    prepare_water(user)
     report, _ = record_and_wait4(user, "gmx", "mdrun", "-ntmpi", 1, "-ntomp", 2, "-pin", "off", "-maxh", 0.001)
     wall_s = float(re.search(r"Time:\s+\S+\s+(\S+)", (user.home / "md.log").read_text())[1])
     assert wall_s < report["job"]["elapsed_s"]
