@@ -133,6 +133,17 @@ def test_private_pages_taken_meanwhile_do_not_make_a_neighbours_files_ours(user,
     assert neighbour.wait() == 0 and user.report()["memory"]["peak_bytes"] == approx(104 * MIB, rel=0.1)
 
 
+def test_the_peak_is_right_while_the_kernels_sum_stands_still(user, cgroup):
+    # The kernel does this by itself now and then, for two seconds.
+    real = cgroup.job["memory"] / "task/memory.stat"
+    subprocess.run(["mount", "--bind", user.write("frozen", real.read_text()), real], check=True)
+    try:
+        report = user.record("use_memory", "hold", 100, 1200, before=cgroup.enter)
+    finally:
+        subprocess.run(["umount", "--lazy", real], check=True)
+    assert (report["memory"]["source"], report["memory"]["peak_bytes"]) == ("cgroup", approx(100 * MIB, rel=0.05))
+
+
 def test_a_cgroup_shared_with_a_neighbour_is_not_used(user, cgroup):
     cgroup.limit_memory(1024)
     user.start("use_memory", "hold", 300, 20000, before=cgroup.enter)

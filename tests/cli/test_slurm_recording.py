@@ -90,12 +90,6 @@ def test_run_covers_every_node_with_one_card(cluster, start, line):
     assert cluster.report(job)["cpu"]["used_s"] == approx(2.25, abs=0.2)
 
 
-def test_memory_is_right_while_the_kernels_sum_for_the_job_lags(cluster):
-    # Reading a group's sum while a group below it grows freezes that sum for two seconds.
-    job, _ = cluster.finish("--mem=300", "jobcard start --interval 0.01; use_memory hold 100 400; jobcard stop")
-    assert cluster.report(job)["memory"]["peak_bytes"] == approx(102 * MIB, rel=0.05)
-
-
 def test_run_of_a_plain_command_takes_no_step(cluster):
     job, out = cluster.finish("-c2 --mem=300", "jobcard run use_memory hold 100 1200\njobcard run use_cpu spin 300\n")
     assert len(cards(out)) == 2 and "of 300 MiB" in out and "of 2 CPUs" in out
