@@ -13,12 +13,12 @@ namespace {
 
 auto texts_of(auto& plan) {
   return std::array{&plan.job.id,  &plan.job.raw_id, &plan.job.cpus_per_node, &plan.name,
-                    &plan.cluster, &plan.folder,     &plan.hardware_root,     &plan.run_id};
+                    &plan.cluster, &plan.folder,     &plan.hardware_root,     &plan.run_id, &plan.job.partition, &plan.job.options};
 }
 
 auto numbers_of(auto& plan) {
   return std::array{&plan.job.nodes,
-                    &plan.job.gpus,
+                    &plan.job.gpus, &plan.job.tasks, &plan.job.cpus_per_task,
                     &plan.job.memory_per_node_bytes,
                     &plan.job.memory_per_cpu_bytes,
                     &plan.attempt,
@@ -82,6 +82,7 @@ CollectorPlan plan_for_node(const AllocationPlan& plan, Reading node_index) {
   run.interval_us = plan.interval_us;
   run.requested_time_us = plan.limit_us;
   run.job_gpus = plan.job.gpus;
+  note_request(run, plan.job);
   const Reading all_cpus = count_on_all_nodes(plan.job.cpus_per_node);
   if (all_cpus && plan.job.nodes > Reading(0)) run.requested_cpus = *all_cpus / *plan.job.nodes;
   if (node_index) run.requested_cpus = count_on_node(plan.job.cpus_per_node, *node_index);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/demand.hpp"
 #include "analysis/figure.hpp"
 #include "analysis/hardware.hpp"
 #include "analysis/profile.hpp"
@@ -125,6 +126,7 @@ struct JobSummary {
   std::vector<Member> marks;
   std::vector<Member> attempts;  ///< All of them, if there are several.
   std::optional<Family> family;
+  std::vector<Demand> demands;  ///< One, or one for each component of a heterogeneous job.
 
   Snapshot measured;            ///< The nodes' totals together, without their lists.
   std::vector<Snapshot> nodes;  ///< Processes and threads in the order in which they were found.

@@ -93,6 +93,7 @@ class Run {
     run.job_id = component.id;
     run.cluster = job_->cluster;
     run.attempt = job_->attempt;
+    note_request(run, component);
     if (is_slurms_task()) {
       run.step = job_->step;
       run.nodes = parse_integer(variable("SLURM_STEP_NUM_NODES"));

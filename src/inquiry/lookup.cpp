@@ -60,6 +60,12 @@ class Listing {
   Listing(const std::string& store, std::string wanted_id)
       : store_(store), wanted_id_(std::move(wanted_id)) {}
 
+  /// Whether sacct would list the row for this id alone.
+  [[nodiscard]] bool covers(const AccountingRow& row) const {
+    return row.id == wanted_id_ || row.raw_id == wanted_id_ || is_member(row.id) ||
+           row.id.starts_with(wanted_id_.substr(0, wanted_id_.find('_')) + "_[");
+  }
+
   void add(AccountedJob job) {
     const bool names_member = wanted_id_.find_first_of("_+") != std::string::npos;
     const bool is_range = job.job.id.find('[') != std::string::npos;
@@ -110,26 +116,29 @@ Error unknown_job(const std::string& id, const Failure& of_accounting, const std
           of_accounting->cause, of_accounting->remedy};
 }
 
-/// `files` may be empty; then they are looked for under the id that accounting gives.
-Result<JobSummary> look_up_job(const Question& question, const std::string& id, const std::string& step,
-                               JobFiles files) {
+/// What a question names.
+struct Target {
+  JobFiles files;  ///< May be empty for a job; then they are looked for under the id that accounting gives.
+  std::string id{};  ///< Slurm's. Empty if the files are all there is to know.
+  std::string step{};
+};
+
+/// A job that reports on itself asks Slurm nothing, so the end of a large array costs it nothing.
+bool is_asked_from_inside(const Target& target) {
   const auto here = read_job_environment();
+  const JobFiles& files = target.files;
   const auto is_whole = [&](const Recording& file) {
     return file.snapshot.run.joined_us && (files.running || file.snapshot.run.end_us);
   };
-  const bool from_inside = here && here->id() == id.substr(0, id.find('+')) && step.empty() &&
-                           std::any_of(files.recordings.begin(), files.recordings.end(), is_whole);
-  Listing listing(question.store, id);
-  Failure failure;
-  // A job that reports on itself asks Slurm nothing, so the end of a large array costs it nothing.
-  if (!from_inside) {
-    const std::int64_t patience_us = files.recordings.empty()
-                                         ? question.slurm_patience_us
-                                         : std::min(question.slurm_patience_us, supplement_patience_us);
-    failure = ask_accounting(
-        {"--allusers", "--jobs=" + id}, patience_us, [&](AccountedJob job) { listing.add(std::move(job)); },
-        [](const Error&) {});
-  }
+  return here && here->id() == target.id.substr(0, target.id.find('+')) && target.step.empty() &&
+         std::any_of(files.recordings.begin(), files.recordings.end(), is_whole);
+}
+
+/// `failure` is that of accounting.
+Result<JobSummary> answer(const Question& question, Target target, Listing& listing, const Failure& failure) {
+  const bool from_inside = is_asked_from_inside(target);
+  auto& [files, id, step] = target;
+  if (id.empty()) return summarise({std::move(files.recordings), {}, selection_of(question, ""), files.running});
   if (files.recordings.empty()) listing.add_recorded_members(question.depth);
   if (listing.family && selection_of(question, step)) {
     return Error{"job " + id + " is several jobs", "steps and marks belong to one of them",
@@ -150,7 +159,7 @@ Result<JobSummary> look_up_job(const Question& question, const std::string& id, 
   return summary;
 }
 
-Result<JobSummary> look_up_folder(const Question& question, const std::string& wanted) {
+Result<Target> locate_folder(const Question& question, const std::string& wanted) {
   const auto folder = latest_folder(wanted);
   const auto paths = folder ? list_recordings(*folder) : folder.error();
   if (!paths) return paths.error();
@@ -158,19 +167,15 @@ Result<JobSummary> look_up_folder(const Question& question, const std::string& w
   const std::string job_id = latest ? latest->snapshot.run.job_id : "";
   auto files = read_fresh_files(job_id.empty() ? std::vector{paths->front()} : *paths, question.depth);
   if (!files) return files.error();
-  if (job_id.empty())
-    return summarise({std::move(files->recordings), {}, selection_of(question, ""), files->running});
   std::erase_if(files->recordings, [&](const Recording& file) { return file.snapshot.run.job_id != job_id; });
-  return look_up_job(question, job_id, "", std::move(*files));
+  return Target{std::move(*files), job_id};
 }
 
-}  // namespace
-
-Result<JobSummary> look_up(const Question& question) {
+Result<Target> locate(const Question& question) {
   namespace fs = std::filesystem;
   std::string target = question.target;
   if (const auto here = target.empty() ? read_job_environment() : std::nullopt) target = here->id();
-  if (target.empty()) return look_up_folder(question, question.store);
+  if (target.empty()) return locate_folder(question, question.store);
 
   std::error_code error;
   const fs::file_status status = fs::status(target, error);
@@ -178,25 +183,69 @@ Result<JobSummary> look_up(const Question& question) {
       is_job_id(target) && target.find('[') == std::string::npos && !target.ends_with(".jobcard");
   // Results are often kept in a folder named after the job, so a path must hold a recording to win.
   if (fs::is_directory(status) && (!names_job || latest_folder(target)))
-    return look_up_folder(question, target);
+    return locate_folder(question, target);
   if (names_job) {
     const std::string id = target.substr(0, target.find('.'));
     auto files = read_folder(question.store + "/" + id, question.depth);
     if (!files) return files.error();
-    return look_up_job(question, id, target.substr(std::min(id.size() + 1, target.size())),
-                       std::move(*files));
+    return Target{std::move(*files), id, target.substr(std::min(id.size() + 1, target.size()))};
   }
   if (status.type() != fs::file_type::not_found) {
     auto files = read_fresh_files({target}, question.depth);
     if (!files) return files.error();
-    return summarise({std::move(files->recordings), {}, selection_of(question, ""), files->running});
+    return Target{std::move(*files)};
   }
   if (fs::is_directory(fs::path(question.store) / target, error))
-    return look_up_folder(question, fs::path(question.store) / target);
+    return locate_folder(question, fs::path(question.store) / target);
   return Error{"there is no recording '" + target + "'",
                "it is not a job's id, a path, or a run in " + question.store,
                "'jobcard report' alone shows the latest run."};
 }
+
+/// One call of sacct for the `asked`, which are of `targets` and `listings` alike.
+Failure fill_listings(const std::vector<Result<Target>>& targets, const std::vector<std::size_t>& asked,
+                      std::vector<Listing>& listings, std::int64_t patience_us) {
+  std::set<std::string> ids;
+  bool all_recorded = true;
+  for (const std::size_t index : asked) {
+    ids.insert(targets[index]->id);
+    all_recorded = all_recorded && !targets[index]->files.recordings.empty();
+  }
+  if (ids.empty()) return std::nullopt;
+  std::string jobs;
+  for (const std::string& id : ids) jobs += (jobs.empty() ? "--jobs=" : ",") + id;
+  const auto take_job = [&](const AccountedJob& job) {
+    for (const std::size_t index : asked) {
+      if (ids.size() == 1 || listings[index].covers(job.job)) listings[index].add(job);
+    }
+  };
+  return ask_accounting({"--allusers", jobs},
+                        all_recorded ? std::min(patience_us, supplement_patience_us) : patience_us, take_job,
+                        [](const Error&) {});
+}
+
+}  // namespace
+
+std::vector<Result<JobSummary>> look_up_all(const std::vector<Question>& questions) {
+  std::vector<Result<Target>> targets;
+  std::vector<Listing> listings;
+  std::vector<std::size_t> asked;
+  for (const Question& question : questions) {
+    const Result<Target>& target = targets.emplace_back(locate(question));
+    listings.emplace_back(question.store, target ? target->id : "");
+    if (target && !target->id.empty() && !is_asked_from_inside(*target)) asked.push_back(targets.size() - 1);
+  }
+  const Failure failure = fill_listings(targets, asked, listings, questions.front().slurm_patience_us);
+  std::vector<Result<JobSummary>> answers;
+  for (std::size_t index = 0; index < questions.size(); ++index) {
+    Result<Target>& target = targets[index];
+    answers.push_back(target ? answer(questions[index], std::move(*target), listings[index], failure)
+                             : target.error());
+  }
+  return answers;
+}
+
+Result<JobSummary> look_up(const Question& question) { return std::move(look_up_all({question}).front()); }
 
 RecordedJobs::RecordedJobs(std::string store) : store_(std::move(store)) {
   if (const auto names = store_.empty() ? Error{} : list_store(store_))

@@ -19,6 +19,9 @@ struct Question {
 /// Joins what was recorded with what Slurm knows, in at most one call of sacct and one of sstat.
 Result<JobSummary> look_up(const Question& question);
 
+/// The same for at least one question, still with one call of sacct.
+std::vector<Result<JobSummary>> look_up_all(const std::vector<Question>& questions);
+
 /// Summarises accounting's jobs one by one, with their recordings where the store has any.
 class RecordedJobs {
  public:

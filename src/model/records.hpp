@@ -47,6 +47,10 @@ struct RunRecord {
   std::string step;
   Reading joined_us;
   Reading nodes;
+  std::string partition;
+  std::string job_options;
+  Reading job_tasks;
+  Reading job_cpus_per_task;
 
   Reading terminated_us;
   Reading probe;

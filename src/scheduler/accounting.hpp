@@ -19,6 +19,9 @@ struct AccountingRow {
   std::string state;  ///< The first word.
   std::string reason;
   std::string node_list;
+  std::string partition;
+  std::string gpu_type;
+  std::string options;  ///< Names of those that size a job, if they were on its command line.
   std::string comment;
   std::string admin_comment;
   std::string requested_memory;  ///< As written, since before Slurm 21.08 it was per CPU or per node.
@@ -33,6 +36,7 @@ struct AccountingRow {
   Reading limit_us;
   Reading nodes;
   Reading cpus;
+  Reading asked_cpus;  ///< Slurm allocates more where it hands out whole cores or nodes.
   Reading tasks;
   Reading gpus;
   Reading memory_bytes;  ///< Allocated, on all nodes.

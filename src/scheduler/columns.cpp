@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/scan.hpp"
+#include "scheduler/sizing_options.hpp"
 #include "scheduler/values.hpp"
 
 namespace jobcard {
@@ -82,6 +83,7 @@ bool submit_line(Row& row, std::string_view value) {
   if (!value.empty())
     row.runs_our_collector =
         value.find(" " + std::string(collect_command) + " --plan=") != std::string_view::npos;
+  if (row.step().empty()) row.options = sizing_options_in(value);
   return true;
 }
 
@@ -105,6 +107,12 @@ bool any_resources(Row& /*row*/, std::string_view value) {
   return for_each_resource(value, [](std::string_view, std::string_view) {});
 }
 
+bool request(Row& row, std::string_view value) {
+  return for_each_resource(value, [&](std::string_view key, std::string_view amount) {
+    if (key == "cpu" && !row.asked_cpus) row.asked_cpus = count(amount);
+  });
+}
+
 bool flags(Row& /*row*/, std::string_view value) {
   return value.find_first_of("0123456789= ") == std::string_view::npos;
 }
@@ -116,7 +124,9 @@ bool allocation(Row& row, std::string_view value) {
     if (key == "cpu" && !row.cpus) row.cpus = count(amount);
     if (key == "node" && !row.nodes) row.nodes = count(amount);
     if (key == "gres/gpu") row.gpus = count(amount);
-    if (key.starts_with("gres/gpu:")) typed_gpus = typed_gpus.value_or(0) + count(amount).value_or(0);
+    if (!key.starts_with("gres/gpu:")) return;
+    row.gpu_type = typed_gpus ? "" : key.substr(key.find(':') + 1);
+    typed_gpus = typed_gpus.value_or(0) + count(amount).value_or(0);
   });
   // GPUs may be listed by type, without, or both ways.
   if (!row.gpus) row.gpus = typed_gpus;
@@ -147,6 +157,7 @@ constexpr auto columns = std::to_array<Column>({
     {"JobName", text, keep<&Row::name>},
     {"User", word, keep<&Row::user>},
     {"Cluster", word, keep<&Row::cluster>},
+    {"Partition", word, keep<&Row::partition>},
     {"State", word, state},
     {"Reason", word, keep<&Row::reason>},
     {"ExitCode", word, exit_code},
@@ -161,10 +172,11 @@ constexpr auto columns = std::to_array<Column>({
     {"AllocNodes", word, number<&Row::nodes, count>},
     {"AllocCPUS", word, number<&Row::cpus, count>},
     {"NCPUS", word, number<&Row::cpus, count>},
+    {"ReqCPUS", word, number<&Row::asked_cpus, count>},
     {"NTasks", word, number<&Row::tasks, count>},
     {"ReqMem", word, requested_memory},
     {"AllocTRES", list, allocation},
-    {"ReqTRES", list, any_resources},
+    {"ReqTRES", list, request},
     {"TotalCPU", word, number<&Row::total_cpu_us, parse_slurm_duration>},
     {"UserCPU", word, number<&Row::user_cpu_us, parse_slurm_duration>},
     {"SystemCPU", word, number<&Row::system_cpu_us, parse_slurm_duration>},

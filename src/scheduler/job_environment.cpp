@@ -2,6 +2,7 @@
 
 #include "model/scan.hpp"
 #include "os/environment.hpp"
+#include "scheduler/sizing_options.hpp"
 #include "scheduler/values.hpp"
 
 namespace jobcard {
@@ -22,13 +23,22 @@ Reading gpus(const std::string& name, Reading factor) {
 }
 
 JobComponent read_component(std::string id, const std::string& suffix) {
-  return {std::move(id),
+  JobComponent job{std::move(id),
           variable("SLURM_JOB_ID" + suffix),
           variable("SLURM_JOB_NODELIST" + suffix),
           variable("SLURM_JOB_CPUS_PER_NODE" + suffix),
           number("SLURM_JOB_NUM_NODES" + suffix),
           memory("SLURM_MEM_PER_NODE" + suffix),
           memory("SLURM_MEM_PER_CPU" + suffix)};
+  job.partition = variable("SLURM_JOB_PARTITION" + suffix);
+  for (const auto& [option, name] : sizing_options) {
+    if (!name.empty() && !variable(std::string(name) + suffix).empty()) add_option(job.options, option);
+  }
+  if (parse_number<int>(variable("SLURM_STEP_ID")) >= 0) return job;
+  job.tasks = number("SLURM_NTASKS" + suffix);
+  if (!job.tasks && job.nodes) job.tasks = *job.nodes * number("SLURM_NTASKS_PER_NODE" + suffix).value_or(1);
+  job.cpus_per_task = number("SLURM_CPUS_PER_TASK" + suffix).value_or(1);
+  return job;
 }
 
 }  // namespace
@@ -43,6 +53,13 @@ const JobComponent& JobEnvironment::component(std::string_view raw_id) const {
     if (candidate.raw_id == raw_id) return candidate;
   }
   return components.front();
+}
+
+void note_request(RunRecord& run, const JobComponent& job) {
+  run.partition = job.partition;
+  run.job_options = job.options;
+  run.job_tasks = job.tasks;
+  run.job_cpus_per_task = job.cpus_per_task;
 }
 
 std::optional<JobEnvironment> read_job_environment() {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/units.hpp"
+#include "model/records.hpp"
 
 namespace jobcard {
 
@@ -19,6 +19,10 @@ struct JobComponent {
   Reading memory_per_cpu_bytes;
   Reading gpus{};  ///< In all, where the variables tell.
   Reading gpus_on_first_node{};
+  std::string partition{};
+  std::string options{};  ///< Names of those that size the job. Defaults for memory count as given.
+  Reading tasks{};        ///< This and the next are unknown inside a step, whose own they would be.
+  Reading cpus_per_task{};
 
   [[nodiscard]] Reading memory_bytes(Reading cpus_on_node) const;
 };
@@ -41,6 +45,9 @@ struct JobEnvironment {
   /// The component with this raw id, or else the first.
   [[nodiscard]] const JobComponent& component(std::string_view raw_id) const;
 };
+
+/// Notes how the job was asked for, so that advice can be in the same terms.
+void note_request(RunRecord& run, const JobComponent& job);
 
 std::optional<JobEnvironment> read_job_environment();
 

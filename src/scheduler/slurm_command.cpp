@@ -14,7 +14,7 @@ namespace jobcard {
 namespace {
 
 bool leaves_output_alone(std::string_view name) {
-  return !name.starts_with("SACCT_") && !name.starts_with("SQUEUE_") && !name.starts_with("SSTAT_") &&
+  return !name.starts_with("SACCT_") && !name.starts_with("SQUEUE_") && !name.starts_with("SSTAT_") && !name.starts_with("SINFO_") &&
          name != "SLURM_TIME_FORMAT" && name != "SLURM_BITSTR_LEN";
 }
 

@@ -8,7 +8,7 @@
 
 namespace jobcard {
 
-/// Runs sacct, sstat, squeue or scontrol, without the variables by which a user changes their output.
+/// Runs sacct, sstat, squeue, sinfo or scontrol, without the variables that change their output.
 /// It fails if the command stays silent for `patience_us`; the error's `cause` is the command's own.
 Failure ask_slurm(std::vector<std::string> arguments, std::int64_t patience_us,
                   const std::function<void(std::string_view line)>& take_line);
