@@ -22,14 +22,10 @@ Reading over_all_tasks(const AccountingRow& step, Reading AccountingRow::Usage::
   return step.all_tasks.*amount ? step.all_tasks.*amount : times(step.per_task.*amount, step.tasks);
 }
 
-Reading cpu_of_step(const AccountingRow& step) {
-  return std::max(step.total_cpu_us, over_all_tasks(step, &AccountingRow::Usage::cpu_us));
-}
-
 /// Takes a step's memory if it is the largest so far. Zero means that Slurm took no sample.
 void take_memory(AccountedUse& use, const AccountingRow& step) {
   const Reading total = if_positive(over_all_tasks(step, &AccountingRow::Usage::memory_bytes));
-  const Reading bytes = total ? total : if_positive(times(step.max_rss_bytes, step.tasks.value_or(1)));
+  const Reading bytes = memory_of_step(step);
   if (!bytes) return;
   use.node_memory_bytes =
       std::max({use.node_memory_bytes, Reading(*bytes / nodes_of(step)), step.max_rss_bytes});
@@ -46,6 +42,7 @@ void take_kill(AccountedUse& use, const AccountingRow& killed) {
   const std::int64_t limit_nodes = killed.memory_bytes || killed.step().empty() ? nodes_of(killed) : 0;
   if (!limit_bytes || limit_nodes == 0) return;
   use.node_memory_bytes = std::max(use.node_memory_bytes, Reading(*limit_bytes / limit_nodes));
+  use.killed = &killed;
   use.memory_method = "the limit at which it was killed";
 }
 
@@ -111,6 +108,15 @@ void note_oddities(AccountedUse& use, const AccountedJob& job) {
 
 }  // namespace
 
+Reading cpu_of_step(const AccountingRow& step) {
+  return std::max(step.total_cpu_us, over_all_tasks(step, &AccountingRow::Usage::cpu_us));
+}
+
+Reading memory_of_step(const AccountingRow& step) {
+  const Reading total = if_positive(over_all_tasks(step, &AccountingRow::Usage::memory_bytes));
+  return total ? total : if_positive(times(step.max_rss_bytes, step.tasks.value_or(1)));
+}
+
 bool is_own_step(const AccountingRow& step) {
   if (step.name != own_step_name || step.step().empty()) return false;
   if (step.runs_our_collector) return *step.runs_our_collector;
@@ -122,7 +128,10 @@ bool is_own_step(const AccountingRow& step) {
 }
 
 Reading allocated_memory_bytes(const AccountingRow& row) {
-  if (row.memory_bytes > Reading(0)) return row.memory_bytes;
+  return row.memory_bytes > Reading(0) ? row.memory_bytes : requested_memory_bytes(row);
+}
+
+Reading requested_memory_bytes(const AccountingRow& row) {
   std::string_view text = row.requested_memory;
   Reading factor = 1;
   if (text.ends_with('c') || text.ends_with('n')) {

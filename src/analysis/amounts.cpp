@@ -61,6 +61,17 @@ std::string format_count(Figure count) {
   return fmt::format("{:.0f}T", value / 1000);
 }
 
+std::string format_energy(double joules) {
+  constexpr double joules_per_wh = 3600;
+  if (joules < joules_per_wh) return fmt::format("{:.{}f} J", joules, joules < 10 ? 1 : 0);
+  double amount = joules / joules_per_wh;
+  for (const char* unit : {"Wh", "kWh"}) {
+    if (amount < 999.5) return fmt::format("{:.3g} {}", amount, unit);
+    amount /= 1000;
+  }
+  return fmt::format("{:.3g} MWh", amount);
+}
+
 std::string format_percent(Figure percent) { return percent ? fmt::format("{:.0f}%", *percent) : "-"; }
 
 std::string format_number(Figure number) {

@@ -60,6 +60,7 @@ void FamilySum::add(const JobSummary& member) {
   const auto [position, is_new] = positions_.emplace(member.job.id, members_.size());
   if (is_new) members_.emplace_back();
   members_[position->second] = as_member(member);
+  demands_.add(position->second, member.demands.front());
 
   add_known(summary_.cpu.used_s, member.cpu.used_s);
   add_known(summary_.cpu.unused_core_hours, member.cpu.unused_core_hours);
@@ -111,6 +112,7 @@ JobSummary FamilySum::finish(const std::string& id) && {
     find_outliers(family, cpu, family.cpu_percent, 20, "busiest", "least busy");
     find_outliers(family, memory, family.memory_percent, 10, "most memory", "least memory");
   }
+  summary_.demands = std::move(demands_).finish(id);
   summary_.job.id = id;
   summary_.job.state = state_of(family.tasks_by_state);
   summary_.efficiency.cpu_percent = percent_of(judged_cpu_s_, allocated_cpu_s_);

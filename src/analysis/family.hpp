@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analysis/demand_sum.hpp"
 #include "analysis/summary.hpp"
 
 namespace jobcard {
@@ -18,6 +19,7 @@ class FamilySum {
   JobSummary summary_;
   std::vector<JobSummary::Member> members_;
   std::unordered_map<std::string, std::size_t> positions_;
+  DemandSum demands_;
   Figure judged_cpu_s_;
   Figure allocated_cpu_s_;
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/accounted_use.hpp"
+#include "analysis/demand_measure.hpp"
 #include "analysis/ending.hpp"
 #include "analysis/nodes.hpp"
 #include "analysis/recorded.hpp"
@@ -166,7 +167,8 @@ void take_steps(JobSummary& summary, const AccountedJob& accounted) {
   for (auto& [id, step] : recorded) summary.steps.push_back(std::move(step));
 }
 
-void take_accounted_figures(JobSummary& summary, const AccountedJob& accounted, const AccountingRow& row) {
+AccountedPart take_accounted_figures(JobSummary& summary, const AccountedJob& accounted,
+                                     const AccountingRow& row) {
   const bool whole = &row == &accounted.job;
   AccountedUse use = whole ? use_of_job(accounted) : use_of_step(accounted, row);
   const std::string slurm = accounted.live ? "sstat" : "accounting";
@@ -187,6 +189,7 @@ void take_accounted_figures(JobSummary& summary, const AccountedJob& accounted, 
     summary.job.partial_because.emplace_back("a step was killed for lack of memory");
   if (!covered && !summary.nodes.empty())
     summary.notes.emplace_back("The recording has only a part of the job.");
+  return {accounted, row, std::move(use), covered};
 }
 
 /// Slurm reaps a whole job's tasks, so without a cgroup their last moments show only in its accounting.
@@ -288,7 +291,9 @@ Result<JobSummary> summarise(Evidence evidence) {
     summary.notes.emplace_back("The figures end where the recording was stopped.");
 
   if (!summary.nodes.empty()) take_recorded_figures(summary, running);
-  if (row != nullptr) take_accounted_figures(summary, *evidence.accounted, *row);
+  const auto accounted = row != nullptr
+                             ? std::optional(take_accounted_figures(summary, *evidence.accounted, *row))
+                             : std::nullopt;
   if (selection && selection->kind == PartKind::mark) summary.job.mark = selection->name;
   if (selection && selection->kind == PartKind::step && row == nullptr)
     summary.job.id += "." + selection->name;
@@ -297,6 +302,7 @@ Result<JobSummary> summarise(Evidence evidence) {
   judge_ending(summary, row, {running, evidence.job_goes_on && !selection, damaged});
   note_hardware_scope(summary, selection && selection->kind == PartKind::step);
   derive_shares(summary);
+  summary.demands.push_back(measure_demand(summary, accounted, selection));
   return summary;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "cli/adviser.hpp"
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "collector/orders.hpp"
@@ -43,8 +44,10 @@ int batch_command(const RecordOptions& options, char* const* script) {
   recording.tell(order::with(order::stop, std::to_string(wait_status)));
   pass_on_warning(recording);
   const auto draw = [&] {
-    const auto summary = summarise_own_job(*job, recording.folder(), std::nullopt, wait_status);
-    if (summary) print_card(STDOUT_FILENO, *summary, {}, summary->job.id);
+    auto summary = summarise_own_job(*job, recording.folder(), std::nullopt, wait_status);
+    if (!summary) return;
+    Adviser(second_us).prepare(*summary, settings.policy.limits);
+    print_card(STDOUT_FILENO, *summary, {}, summary->job.id);
   };
   if (!recording.folder().empty()) run_apart(draw, 10 * second_us);
   end_like(wait_status);

@@ -67,6 +67,12 @@ struct ReportOptions {
 };
 int report_command(const ReportOptions& options);
 
+struct CompareOptions {
+  std::vector<std::string> targets;
+  Format format = Format::text;
+};
+int compare_command(const CompareOptions& options);
+
 struct Whose {
   Text users;
   bool everyone = false;

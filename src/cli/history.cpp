@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/amounts.hpp"
+#include "cli/adviser.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "inquiry/lookup.hpp"
@@ -84,6 +85,8 @@ int history_command(const HistoryOptions& options) {
   // A saved dump may be from anywhere, so its ids say nothing about our recordings.
   const RecordedJobs recorded(options.file ? "" : settings.dir);
   HistoryView view(options.format, style_for(STDOUT_FILENO), settings.policy);
+  const bool advises = !options.file && options.format != Format::text;
+  Adviser adviser(settings.slurm_patience_us);
   std::string text;
   int status = 0;
   int warnings = 0;
@@ -93,7 +96,10 @@ int history_command(const HistoryOptions& options) {
         !column.empty() && !std::exchange(warned_of_column, true)) {
       warn("job " + job.job.id + " has no " + std::string(column) + ", so the filter cannot tell.");
     }
-    if (status == 0 && filter->admits(job.job)) view.add(text, job, recorded.summarise(job));
+    if (status != 0 || !filter->admits(job.job)) return;
+    JobSummary summary = recorded.summarise(job);
+    if (advises) adviser.add_partitions(summary, settings.policy.limits);
+    view.add(text, job, summary);
     if (text.size() < chunk_bytes) return;
     status = print(text);
     text.clear();

@@ -69,6 +69,7 @@ class CommandLine {
     add_job_commands();
     add_report();
     add_explain();
+    add_compare();
     add_queue();
     add_history();
     add_acct();
@@ -200,6 +201,17 @@ class CommandLine {
     explain->add_flag("--markdown", markdown_, "Print all, as the manual has them")->excludes(id);
   }
 
+  void add_compare() {
+    CLI::App* const compare = add(
+        "compare", "Tell whether more resources paid off",
+        "The jobs should have done the same work. Speed-up is against the first.\n\n"
+        "Examples:\n  jobcard compare 461334 461335 461336\n  jobcard compare before/ after/ --format json",
+        [this] { return compare_command(compare_); });
+    compare->add_option("JOB", compare_.targets, "Two or more of JOB[.STEP], a run or a folder")
+        ->type_name("");
+    add_format(compare, compare_.format);
+  }
+
   void add_queue() {
     CLI::App* const queue =
         add("queue", "List waiting and running jobs", "Examples:\n  jobcard queue\n  jobcard queue --watch",
@@ -272,6 +284,7 @@ class CommandLine {
   RunOptions run_;
   StartCommandOptions start_;
   ReportOptions report_;
+  CompareOptions compare_;
   QueueOptions queue_;
   HistoryOptions history_;
   AcctOptions acct_;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "cli/adviser.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "inquiry/lookup.hpp"
@@ -13,10 +14,11 @@ int report_command(const ReportOptions& options) {
   if (const Failure failure = apply(options.judging, settings.policy)) return fail(*failure, usage_status);
   const bool wants_all = options.details.threads || options.format == Format::json || !options.mark.empty() ||
                          options.target.find('.') != std::string::npos;
-  const auto summary = look_up({options.target, settings.dir, settings.slurm_patience_us,
-                                wants_all ? Depth::all_threads : Depth::card, options.mark,
-                                options.attempt > 0 ? Reading(options.attempt) : std::nullopt});
+  auto summary = look_up({options.target, settings.dir, settings.slurm_patience_us,
+                          wants_all ? Depth::all_threads : Depth::card, options.mark,
+                          options.attempt > 0 ? Reading(options.attempt) : std::nullopt});
   if (!summary) return fail(summary.error());
+  Adviser(settings.slurm_patience_us).prepare(*summary, settings.policy.limits);
   const Diagnosis diagnosis = diagnose(*summary, settings.policy);
   if (options.format == Format::json) return print(summary_json(*summary, diagnosis));
   if (options.format == Format::csv)

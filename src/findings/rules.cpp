@@ -9,6 +9,12 @@ namespace jobcard {
 // clang-format off
 #define JOBCARD_RULES(RULE) \
   /* Request */ \
+  RULE(idle_cores) \
+  RULE(idle_nodes) \
+  RULE(memory_unused) \
+  RULE(time_unused) \
+  RULE(out_of_memory) \
+  RULE(time_limit) \
   \
   /* Placement */ \
   RULE(cpu_throttled) \

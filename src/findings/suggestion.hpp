@@ -17,8 +17,9 @@ struct Suggestion {
   std::vector<std::string> lines;  ///< To paste. Empty if nothing is to change.
 };
 
-/// `found_ids` also has the findings that are not `shown`.
+/// `found_ids` also has the findings that are not `shown`. Those about the request get their part of the
+/// lines to paste, since only all findings together tell which changes are safe.
 Suggestion suggest(const JobSummary& job, std::span<const std::string_view> found_ids,
-                   std::span<const Finding> shown, const Thresholds& limits);
+                   std::span<Finding> shown, const Thresholds& limits);
 
 }  // namespace jobcard

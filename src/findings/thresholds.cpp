@@ -13,6 +13,27 @@ std::span<const Threshold> all_thresholds() {
       {"gib_worth_cores", &T::gib_worth_cores, "", "The same for a GiB of memory"},
 
       // Request
+      {"idle_cores_percent", &T::idle_cores_percent, "idle-cores",
+       "Cores that are busy less than this are idle"},
+      {"fed_gpu_percent", &T::fed_gpu_percent, "idle-cores",
+       "A job with GPUs is judged only if they are so busy"},
+      {"memory_unused_percent", &T::memory_unused_percent, "memory-unused",
+       "A peak below this share of the request is too little"},
+      {"least_unused_mib", &T::least_unused_mib, "memory-unused",
+       "Least memory on a node that is worth freeing"},
+      {"default_gib_per_cpu", &T::default_gib_per_cpu, "memory-unused",
+       "The default for memory, where Slurm is not asked"},
+      {"memory_headroom_percent", &T::memory_headroom_percent, "memory-unused",
+       "Added to a recorded peak, and twice to one that Slurm sampled"},
+      {"time_unused_percent", &T::time_unused_percent, "time-unused",
+       "A run below this share of its limit is too short"},
+      {"least_unused_minutes", &T::least_unused_minutes, "time-unused", "Least time that is worth giving up"},
+      {"time_headroom_percent", &T::time_headroom_percent, "time-unused",
+       "Added to the time of a run, with two minutes more"},
+      {"longest_hours", &T::longest_hours, "time-limit,idle-cores",
+       "The longest limit to suggest; at 0 only the partition's counts"},
+      {"doubling_speedup", &T::doubling_speedup, "idle-cores,idle-nodes",
+       "What twice the resources must gain in 'jobcard compare'"},
 
       // Placement
       {"throttled_percent", &T::throttled_percent, "cpu-throttled",

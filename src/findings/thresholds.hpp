@@ -14,6 +14,17 @@ struct Thresholds {
   double gib_worth_cores = 0.125;
 
   // Request
+  double idle_cores_percent = 60;
+  double fed_gpu_percent = 70;
+  double memory_unused_percent = 50;
+  double least_unused_mib = 256;
+  double default_gib_per_cpu = 4;
+  double memory_headroom_percent = 20;
+  double time_unused_percent = 40;
+  double least_unused_minutes = 10;
+  double time_headroom_percent = 50;
+  double longest_hours = 0;
+  double doubling_speedup = 1.7;
 
   // Placement
   double throttled_percent = 20;

@@ -50,7 +50,9 @@ Result<JobSummary> choose_attempt(std::vector<Evidence> attempts, const Question
   }
   chosen.selection = selection_of(question, step);
   auto summary = summarise(std::move(chosen));
-  if (summary) summary->attempts = std::move(members);
+  if (!summary) return summary;
+  summary->attempts = std::move(members);
+  if (number > 1) summary->demands.front().restarted = true;
   return summary;
 }
 
@@ -118,7 +120,7 @@ Error unknown_job(const std::string& id, const Failure& of_accounting, const std
 
 /// What a question names.
 struct Target {
-  JobFiles files;  ///< May be empty for a job; then they are looked for under the id that accounting gives.
+  JobFiles files;    ///< May be empty for a job; then they are looked for under the id that accounting gives.
   std::string id{};  ///< Slurm's. Empty if the files are all there is to know.
   std::string step{};
 };
@@ -138,7 +140,8 @@ bool is_asked_from_inside(const Target& target) {
 Result<JobSummary> answer(const Question& question, Target target, Listing& listing, const Failure& failure) {
   const bool from_inside = is_asked_from_inside(target);
   auto& [files, id, step] = target;
-  if (id.empty()) return summarise({std::move(files.recordings), {}, selection_of(question, ""), files.running});
+  if (id.empty())
+    return summarise({std::move(files.recordings), {}, selection_of(question, ""), files.running});
   if (files.recordings.empty()) listing.add_recorded_members(question.depth);
   if (listing.family && selection_of(question, step)) {
     return Error{"job " + id + " is several jobs", "steps and marks belong to one of them",

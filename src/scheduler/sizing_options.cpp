@@ -4,6 +4,7 @@
 
 #include "model/scan.hpp"
 #include "scheduler/batch_script.hpp"
+#include "scheduler/slurm_command.hpp"
 
 namespace jobcard {
 
@@ -22,6 +23,17 @@ std::string sizing_options_in(std::string_view command_line) {
     }
   }
   return found;
+}
+
+std::string ask_memory_option(const std::string& job_id, std::int64_t patience_us) {
+  std::string option;
+  const auto take_line = [&](std::string_view line) {
+    line = trim(line);
+    if (line.starts_with("MinCPUsNode="))
+      option = line.find(" MinMemoryCPU=") == std::string_view::npos ? "mem" : "mem-per-cpu";
+    if (line.starts_with("MemPerTres=")) option = "mem-per-gpu";
+  };
+  return ask_slurm({"scontrol", "show", "job=" + job_id}, patience_us, take_line) ? "" : option;
 }
 
 }  // namespace jobcard

@@ -3,6 +3,7 @@
 // be in the job's own terms. A set of them is their names, with commas.
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -32,5 +33,8 @@ inline void add_option(std::string& options, std::string_view name) {
 
 /// Of an sbatch or srun command line as accounting keeps it. The script may have more.
 std::string sizing_options_in(std::string_view command_line);
+
+/// The option for memory, from the controller, which forgets a job some minutes after its end. Else empty.
+std::string ask_memory_option(const std::string& job_id, std::int64_t patience_us);
 
 }  // namespace jobcard

@@ -13,17 +13,6 @@ constexpr std::size_t most_gpus_shown = 16;
 
 std::string whole(Figure value) { return value ? fmt::format("{:.0f}", *value) : "-"; }
 
-std::string format_energy(double joules) {
-  constexpr double joules_per_wh = 3600;
-  if (joules < joules_per_wh) return fmt::format("{:.{}f} J", joules, joules < 10 ? 1 : 0);
-  double amount = joules / joules_per_wh;
-  for (const char* unit : {"Wh", "kWh"}) {
-    if (amount < 999.5) return fmt::format("{:.3g} {}", amount, unit);
-    amount /= 1000;
-  }
-  return fmt::format("{:.3g} MWh", amount);
-}
-
 void append(std::string& text, std::string_view separator, const std::string& more) {
   text.append(text.empty() ? "" : separator).append(more);
 }
