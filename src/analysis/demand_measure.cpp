@@ -110,8 +110,10 @@ void take_accounted_request(Demand& demand, const AccountedPart& accounted) {
       job.memory_bytes && !job.requested_memory.empty() && asked_bytes.value_or(0) < *job.memory_bytes / 2;
   if (demand.cpus.value_or(0) % demand.nodes != 0) demand.nodes_are_alike = false;
   for (const AccountingRow& step : accounted.job.steps) {
-    if (step.step() == "batch" && step.cpus && job.cpus && accounted.row.step().empty() &&
-        *step.cpus * demand.nodes != *job.cpus)
+    if (!accounted.row.step().empty()) break;
+    // A step may be too brief for a recording to see its tasks.
+    if (parse_integer(step.step()) && !is_own_step(step)) demand.tasks = std::max(demand.tasks, step.tasks);
+    if (step.step() == "batch" && step.cpus && job.cpus && *step.cpus * demand.nodes != *job.cpus)
       demand.nodes_are_alike = false;
   }
 }

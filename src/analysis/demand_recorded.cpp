@@ -56,7 +56,12 @@ void take_nodes(Demand& demand, const JobSummary& summary) {
     }
   }
   demand.used_nodes = demand.nodes - std::ssize(demand.idle_node_names);
-  demand.tasks = std::max(Reading(1), demand.idle_node_names.empty() ? summary.job.ranks : std::ssize(ranks));
+  const Reading seen =
+      demand.idle_node_names.empty() ? std::max(summary.job.ranks, demand.tasks) : std::ssize(ranks);
+  // Ranks beyond Slurm's tasks were started by those, as torchrun does.
+  const RunRecord& run = summary.measured.run;
+  const Reading most = run.step.empty() ? demand.asked_tasks : run.ranks_launched;
+  demand.tasks = std::max<std::int64_t>(std::min(seen.value_or(1), most.value_or(INT64_MAX)), 1);
 }
 
 bool is_task_farm(const JobSummary& summary) {

@@ -37,12 +37,11 @@ std::string subject(const Demand& demand, const Demand::Kills& kills) {
 
 std::string if_whole(const Demand& demand, const std::string& advice) {
   const std::string whole_id = demand.id.substr(0, demand.id.find_first_of("_+."));
-  if (demand.scope >= Scope::member) {
-    return fmt::format(
-        "This is only a part. 'jobcard report {}' sizes the request from all, once that has ended.",
-        whole_id);
-  }
-  return demand.outcome == Demand::Outcome::completed ? advice : "If a whole run is like this, ask for less.";
+  if (demand.scope >= Scope::member)
+    return fmt::format("{} But this is only a part: 'jobcard report {}' sizes the whole job.", advice,
+                       whole_id);
+  return demand.outcome == Demand::Outcome::completed ? advice
+                                                      : advice + " But see first how a whole run goes.";
 }
 
 Cost all_held(const Demand& demand, double seconds) {

@@ -16,7 +16,7 @@ std::string subject(const Demand& demand, std::string_view superlative);
 /// "The job", or for an array "3 of 40 tasks, first 12_7,".
 std::string subject(const Demand& demand, const Demand::Kills& kills);
 
-/// `advice`, which is a sentence, or else where to get lines that suit the whole job.
+/// `advice`, with a warning if the figures are not of a whole job.
 std::string if_whole(const Demand& demand, const std::string& advice);
 
 /// All that the job held for that long.

@@ -15,9 +15,12 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
       fmt::format("{} {} {} of its {} CPUs busy", subject(demand, "busiest"),
                   demand.outcome == Demand::Outcome::unfinished ? "has so far kept" : "kept",
                   format_number(demand.busy_cpus), cpus);
-  std::string advice = fmt::format("Ask for {}.", format_quantity(as_figure(enough), "CPU", "CPUs"));
+  const std::string asking = fmt::format("ask for {}.", format_quantity(as_figure(enough), "CPU", "CPUs"));
+  std::string advice = capitalised(asking);
   if (!demand.is_serial || *demand.wanted_cpus < 0.5 * static_cast<double>(tasks)) {
     evidence += " on average.";
+    // Accounting does not see the ranks that mpirun starts on the script's node.
+    if (!demand.recorded && demand.tasks == 1) advice = "With mpirun, lower --ntasks. Otherwise " + asking;
     if (!demand.tasks) advice = "Run more of its steps side by side, or ask for fewer CPUs.";
     if (enough >= std::min(*demand.cpus, demand.asked_cpus.value_or(INT64_MAX)))
       advice = fmt::format("Its {} tasks mostly waited. Try fewer, and check with 'jobcard compare'.", tasks);
@@ -28,8 +31,7 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   } else {
     evidence += demand.recorded ? ": the program is serial, with one thread computing at a time."
                                 : ", as a serial program does.";
-    advice = fmt::format("Turn the program's threads or ranks on, if it has any, or ask for {}.",
-                         format_quantity(as_figure(enough), "CPU", "CPUs"));
+    advice = "Turn the program's threads or ranks on, if it has any, or " + asking;
   }
   return Finding{
       evidence, if_whole(demand, advice), {}, {(cpus - *demand.busy_cpus) * *demand.all_elapsed_s}};
