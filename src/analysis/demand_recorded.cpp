@@ -42,7 +42,9 @@ void take_nodes(Demand& demand, const JobSummary& summary) {
   take_gpus(demand, summary, used_gpus);
   Reading busiest_us;
   for (const Snapshot& node : summary.nodes) busiest_us = std::max(busiest_us, node.job.cpu_us);
-  const bool any_worked = ratio(as_seconds(busiest_us), demand.elapsed_s) > 0.2;
+  Reading wanted_us = busiest_us;
+  add_known(wanted_us, summary.measured.job.wait_us);
+  const bool any_worked = ratio(as_seconds(wanted_us), demand.elapsed_s) > 0.2;
   const std::int64_t little_bytes = std::max(summary.memory.peak_bytes.value_or(0) / 10, 64 * mebibyte);
   std::set<std::int64_t> ranks;
   for (const Snapshot& node : summary.nodes) {
@@ -93,6 +95,9 @@ double peak_cpus(const JobSummary& summary) {
   return peak;
 }
 
+/// Accounting may know of more, which no thread has.
+Figure recorded_cpu_s(const JobSummary& summary) { return as_seconds(summary.measured.job.cpu_us); }
+
 /// Shares of the job's CPU time.
 struct ThreadShares {
   Figure of_busiest;  ///< One thread for each task.
@@ -111,15 +116,15 @@ ThreadShares thread_shares(const JobSummary& summary, std::int64_t tasks) {
   }
   const auto end = times_s.begin() + std::min(tasks, std::ssize(times_s));
   std::nth_element(times_s.begin(), end, times_s.end(), std::greater<>());
-  return {ratio(std::accumulate(times_s.begin(), end, 0.0), summary.cpu.used_s),
-          ratio(steady_s, summary.cpu.used_s)};
+  return {ratio(std::accumulate(times_s.begin(), end, 0.0), recorded_cpu_s(summary)),
+          ratio(steady_s, recorded_cpu_s(summary))};
 }
 
 void take_cpus(Demand& demand, const JobSummary& summary) {
   const JobRecord& job = summary.measured.job;
-  Figure wanted_s = summary.cpu.used_s;
+  Figure wanted_s = recorded_cpu_s(summary);
   add_known(wanted_s, std::max(as_seconds(job.wait_us), as_seconds(job.throttled_us)));
-  const double pressure = ratio(wanted_s, summary.cpu.used_s).value_or(1);
+  const double pressure = ratio(wanted_s, recorded_cpu_s(summary)).value_or(1);
   demand.busy_cpus = summary.cpu.mean_cpus;
   demand.wanted_cpus = product(demand.busy_cpus, pressure);
   if (!demand.busy_cpus || !demand.tasks) return;
@@ -128,12 +133,12 @@ void take_cpus(Demand& demand, const JobSummary& summary) {
   for (const Snapshot& node : summary.nodes) {
     for (const ProcessRecord& process : node.processes) busiest_us = std::max(busiest_us, process.cpu_us);
   }
-  const double busiest_share = std::clamp(ratio(as_seconds(busiest_us), summary.cpu.used_s).value_or(0),
+  const double busiest_share = std::clamp(ratio(as_seconds(busiest_us), recorded_cpu_s(summary)).value_or(0),
                                           1 / static_cast<double>(*demand.tasks), 1.0);
   demand.task_peak_cpus = peak_cpus(summary) * pressure * busiest_share;
   const ThreadShares shares = thread_shares(summary, *demand.tasks);
   demand.is_steady = shares.of_busiest > 0.9 || shares.of_steady > 0.9;
-  demand.is_serial = shares.of_busiest > 0.95 || (demand.is_steady && demand.task_peak_cpus < 1.2);
+  demand.is_serial = shares.of_busiest > 0.9 || (demand.is_steady && demand.task_peak_cpus < 1.2);
 }
 
 }  // namespace

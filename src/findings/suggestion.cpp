@@ -10,6 +10,9 @@ constexpr std::string_view reasons_to_keep_cpus =
     "starved-gpu,threads-share-cpu,oversubscribed,cpu-throttled,noisy-neighbour,mpi-imbalance,"
     "thread-imbalance,serial-phase,slow-node,paging,suspected-hang";
 
+constexpr std::string_view reasons_to_keep_nodes =
+    "starved-gpu,threads-share-cpu,oversubscribed,suspected-hang";
+
 Wishes wishes_after(std::span<const std::string_view> found_ids, std::span<const Finding> shown) {
   const auto found = [&](std::string_view ids) {
     return std::any_of(found_ids.begin(), found_ids.end(),
@@ -19,9 +22,9 @@ Wishes wishes_after(std::span<const std::string_view> found_ids, std::span<const
     return std::any_of(shown.begin(), shown.end(),
                        [&](const Finding& one) { return list_contains(ids, one.id); });
   };
-  const bool keeps_cpus = found(reasons_to_keep_cpus);
-  return {.fewer_cpus = shows("idle-cores,idle-nodes") && !keeps_cpus,
-          .fewer_nodes = shows("idle-nodes") && !keeps_cpus,
+
+  return {.fewer_cpus = shows("idle-cores,idle-nodes") && !found(reasons_to_keep_cpus),
+          .fewer_nodes = shows("idle-nodes") && !found(reasons_to_keep_nodes),
           .fewer_gpus = shows("idle-gpu") && !found("ranks-share-gpu,starved-gpu,gpu-memory-full"),
           .less_memory = !found("paging") && found("memory-unused") == shows("memory-unused"),
           .more_memory = found("out-of-memory"),
@@ -36,7 +39,8 @@ Resizing part_for(std::string_view id, const Demand& demand, const Resizing& all
   const bool of_memory = list_contains("memory-unused,out-of-memory", id) && all.memory_bytes;
   if (of_memory && !((all.layout || all.gpus_per_node) && memory_follows_layout(demand)))
     return {{}, {}, all.memory_bytes, {}};
-  if (!of_memory && !(list_contains("idle-cores,idle-nodes", id) && all.layout)) return {};
+  const bool of_cpus = list_contains("idle-cores,idle-nodes", id) && all.layout;
+  if (!of_memory && !of_cpus && !(id == "idle-gpu" && all.gpus_per_node)) return {};
   const bool memory_stays = !demand.under_slurm || demand.has_option("mem");
   return {all.layout, all.gpus_per_node, memory_stays ? std::nullopt : all.memory_bytes, longer_s};
 }
@@ -47,7 +51,8 @@ void append(std::vector<std::string>& lines, const std::vector<std::string>& mor
 
 void finish_advice(Finding& finding, const Wishes& wishes) {
   if (!finding.paste.empty() && finding.advice.ends_with('.')) finding.advice.back() = ':';
-  if (list_contains("idle-cores,idle-nodes", finding.id) && !wishes.fewer_cpus)
+  if ((finding.id == "idle-cores" && !wishes.fewer_cpus) ||
+      (finding.id == "idle-nodes" && !wishes.fewer_nodes))
     finding.advice = "Keep the request until the other findings are mended: the job may use more then.";
   if (finding.id == "memory-unused" && !wishes.less_memory)
     finding.advice = "Keep the request while the job is paging.";
@@ -66,8 +71,11 @@ Suggestion suggest(const JobSummary& job, std::span<const std::string_view> foun
   for (const Demand& demand : job.demands) {
     const Resizing resizing = resize(demand, limits, wishes);
     append(suggestion.lines, request_lines(demand, resizing));
-    for (Finding& finding : shown)
+    for (Finding& finding : shown) {
+      // That rule does not know in which terms the job asked for GPUs.
+      if (finding.id == "idle-gpu" && resizing.gpus_per_node) finding.paste.clear();
       append(finding.paste, request_lines(demand, part_for(finding.id, demand, resizing)));
+    }
     const auto& layout = resizing.layout;
     add_known(cpus, layout ? layout->tasks * layout->cpus_per_task : demand.cpus);
     cpus_change = cpus_change || layout;

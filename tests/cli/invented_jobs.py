@@ -1,6 +1,7 @@
 """Jobs as sacct would list them, and stand-ins for the Slurm commands that advice asks."""
 import json
 
+REQUEST = {"idle-cores", "idle-nodes", "memory-unused", "time-unused", "out-of-memory", "time-limit"}
 COLUMNS = ("JobID JobName Partition State ExitCode Elapsed Timelimit NNodes AllocCPUS ReqCPUS NTasks ReqMem AllocTRES "
            "TotalCPU MaxRSS TRESUsageInTot ConsumedEnergyRaw SubmitLine").split()
 HEADER = "|".join(COLUMNS) + "\n"

@@ -1,11 +1,10 @@
 """The findings about the request: from accounting alone, and from runs outside Slurm."""
 import pytest
 from diagnosed import JUDGE_ALL, first_finding, ids
-from invented_jobs import calls, job, judged, slurm
+from invented_jobs import REQUEST, calls, job, judged, slurm
 from support import MIB
 
 GIB = 1024
-REQUEST = {"idle-cores", "idle-nodes", "memory-unused", "time-unused", "out-of-memory", "time-limit"}
 ONE_TASK = "#SBATCH --ntasks=1 --ntasks-per-node=1 --cpus-per-task="
 
 FAULTS = {

@@ -3,12 +3,11 @@ import random
 
 import pytest
 from diagnosed import JUDGE_ALL, ids
-from invented_jobs import job, judged, slurm
+from invented_jobs import REQUEST, job, judged, slurm
 from support import MIB
 
 GATHER = "linux"
 GIB = 1024
-REQUEST = {"idle-cores", "idle-nodes", "memory-unused", "time-unused", "out-of-memory", "time-limit"}
 
 
 def any_job(chance):
@@ -109,12 +108,18 @@ def test_a_silenced_finding_changes_nothing(user):
     assert user.report(1, "--silence", "memory-unused", env=env)["suggested"]["lines"] == ["#SBATCH --time=00:10:00"]
 
 
-SPIN = "use_cpu spin 1500 & use_memory hold 60 2500; wait"
+# It rests for half its time, so that no stall makes it look like more or less than one thread.
+SERIAL = """import sys, time
+held = b"x" * (int(sys.argv[1]) << 20)
+while time.process_time() < 2:
+    pass
+time.sleep(2.5)
+"""
 CASES = {
-    "tasks": ("-N1 --ntasks-per-node=3 --mem-per-cpu=500 --time=3:00:00", SPIN,
+    "tasks": ("-N1 --ntasks-per-node=3 --mem-per-cpu=500 --time=3:00:00", "python3 serial.py 60",
               {"idle-cores", "memory-unused", "time-unused"}),
-    "threads": ("-c4 --mem-per-cpu=100", "srun use_cpu spin 1500; use_memory hold 120 2500", {"idle-cores"}),
-    "nodes": ("-N3 --ntasks-per-node=2 --mem=300", "srun -N1 -n1 use_cpu spin 3000", {"idle-nodes"}),
+    "threads": ("-c4 --mem-per-cpu=100", "srun python3 serial.py 110", {"idle-cores"}),
+    "nodes": ("-N3 --ntasks-per-node=2 --mem=300", "srun -N1 -n1 python3 serial.py 1", {"idle-nodes"}),
     "per GPU": ("--gpus=1 --mem-per-gpu=1500", "use_memory hold 60 2500", {"memory-unused"}),
     "killed": ("--mem-per-cpu=100", "srun use_memory hold 130 1500", {"out-of-memory"}),
     "array": ("-a 1-2 --mem=900", "use_memory hold $((SLURM_ARRAY_TASK_ID ** 3 * 20)) 2500", {"memory-unused"}),
@@ -128,14 +133,16 @@ def test_slurm_takes_the_lines_beside_the_old_ones(cluster, command):
         outputs = {name: cluster.wait(number, 120) for name, number in jobs.items()}
         return {name: {**cluster.report(number), "out": outputs[name]} for name, number in jobs.items()}
 
-    cluster.env.update(JUDGE_ALL)
+    (cluster.home / "serial.py").write_text(SERIAL)
+    # The cluster's nodes share the machine's CPUs, so every job has noisy neighbours.
+    cluster.env.update(JUDGE_ALL, JOBCARD_NEIGHBOUR_PERCENT="1e9")
     before = run_all({name: case[0] for name, case in CASES.items()})
     for name, report in before.items():
         assert REQUEST & set(ids(report)) == CASES[name][2], (name, report["findings"])
         assert all(line.startswith("#SBATCH") for line in report["suggested"]["lines"]), name
         if command[0] == "jobcard" and name not in ("array", "killed"):
             assert "Next time:  " + report["suggested"]["lines"][0] in report["out"], name
-    after = run_all({name: "\n".join([CASES[name][0], *(line.split(" ", 1)[1] for line in report["suggested"]["lines"])])
+    after = run_all({name: "\n".join([CASES[name][0], *report["suggested"]["lines"]]).replace("#SBATCH ", "")
                      for name, report in before.items()})
     for name, report in after.items():
         suggested = before[name]["suggested"]
