@@ -46,11 +46,13 @@ std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRe
       const Reading now = point.*counter;
       return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
     };
+    const Figure length_us = growth(&TimelineRecord::time_us);
     stretches.push_back(
-        {to_seconds(*point.time_us), ratio(growth(&TimelineRecord::cpu_us), growth(&TimelineRecord::time_us)),
+        {to_seconds(*point.time_us), ratio(growth(&TimelineRecord::cpu_us), length_us),
          point.memory_peak_bytes,
          percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us)),
-         percent_of(growth(&TimelineRecord::gpu_busy_us), growth(&TimelineRecord::gpu_span_us))});
+         percent_of(growth(&TimelineRecord::gpu_busy_us), growth(&TimelineRecord::gpu_span_us)),
+         ratio(growth(&TimelineRecord::storage_wait_us), length_us)});
   }
   return stretches;
 }

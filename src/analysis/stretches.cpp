@@ -8,8 +8,9 @@
 namespace jobcard {
 namespace {
 constexpr int cell_count = 64;
-constexpr std::array counters{&TimelineRecord::cpu_us, &TimelineRecord::mpi_us, &TimelineRecord::rank_us,
-                              &TimelineRecord::gpu_busy_us, &TimelineRecord::gpu_span_us};
+constexpr std::array counters{&TimelineRecord::cpu_us,      &TimelineRecord::mpi_us,
+                              &TimelineRecord::rank_us,     &TimelineRecord::gpu_busy_us,
+                              &TimelineRecord::gpu_span_us, &TimelineRecord::storage_wait_us};
 }  // namespace
 
 TimelineSum::TimelineSum(std::int64_t length_us)

@@ -18,7 +18,7 @@ class TimelineSum {
 
  private:
   struct Cell {
-    std::array<std::optional<double>, 5> counts;
+    std::array<std::optional<double>, 6> counts;
     Reading memory_peak_bytes;
   };
   double cell_us_;

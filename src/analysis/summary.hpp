@@ -82,6 +82,7 @@ struct JobSummary {
     Reading memory_peak_bytes;
     Figure mpi_percent;
     Figure gpu_percent;
+    Figure threads_waiting_for_storage{};
   };
   /// A step, a mark, an attempt, or one job of an array or a heterogeneous job.
   struct Member {

@@ -30,7 +30,23 @@ void integrate(Reading& sum, Reading& span_us, Reading level, double factor, std
   add_known(span_us, length_us);
 }
 
+/// Running at the limit of power or current is what a well used GPU does.
+Reading impaired_millipercent(const GpuRecord& reading) {
+  const std::string& causes = reading.throttle_causes;
+  return scaled(reading.throttled_millipercent,
+                list_contains(causes, "heat") || list_contains(causes, "hardware") ? 1 : 0);
+}
+
 }  // namespace
+
+Reading JobGpus::Device::count_memory_rises(const GpuRecord& reading) {
+  if (!reading.memory_used_bytes || !reading.memory_total_bytes) return std::nullopt;
+  if (*reading.memory_used_bytes > memory_at_rise_bytes + *reading.memory_total_bytes / 100) {
+    memory_at_rise_bytes = *reading.memory_used_bytes;
+    ++memory_rises;
+  }
+  return memory_rises;
+}
 
 /// A device cgroup may give each rank a GPU 0.
 void JobGpus::number_devices() {
@@ -112,6 +128,8 @@ JobGpus::Fresh JobGpus::advance(Device& device, const GpuRecord& reading, MeterR
   record.throttle_causes = device.throttle_causes;
   record.span_us = device.span_us;
   record.energy_mj = device.energy_mj;
+  record.memory_rises = device.count_memory_rises(reading);
+  record.impaired_millipercent = impaired_millipercent(reading);
   record.power_mw = scaled(reading.power_mw, share);
   if (!reading.power_mw && length_us > 0) record.power_mw = scaled(own_mj, 1 / to_seconds(length_us));
   record.power_cap_mw = scaled(reading.power_cap_mw, share);

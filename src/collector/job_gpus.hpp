@@ -33,6 +33,10 @@ class JobGpus {
     std::int64_t span_us = 0;
     std::int64_t metered_us = 0;
     Reading energy_mj;
+    std::int64_t memory_at_rise_bytes = 0;
+    std::int64_t memory_rises = 0;
+
+    Reading count_memory_rises(const GpuRecord& reading);
   };
 
   void number_devices();

@@ -96,6 +96,7 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   }
   memory_.sample(look_, tree_, cgroup.memory, largest_reaped_bytes, own_bytes_in_cgroup());
   sample_cpu(cgroup, roots);
+  sample_paging(cgroup);
 
   JobRecord& job = sample.job;
   job.time_us = look_.time_us;
@@ -170,6 +171,19 @@ void JobSampler::sample_cpu(const JobCgroup::Figures& cgroup, std::span<const Tr
       std::min(cpu_us_ - paced_cpu_us_, elapsed_us * std::max(available_.count(), 1));
   paced_cpu_us_ += used_us;
   job.busy_millicpus = used_us * 1000 / elapsed_us;
+}
+
+void JobSampler::sample_paging(const JobCgroup::Figures& cgroup) {
+  JobRecord& job = look_.sample.job;
+  for (const auto& process : tree_.processes()) {
+    if (!process->hidden) add_known(job.swap_bytes, process->memory.swap_bytes);
+  }
+  job.storage_wait_us = look_.storage_wait_us;
+  if (!cgroup.memory || !cgroup.memory->refetched_bytes) return;
+  if (!refetched_at_start_bytes_)
+    refetched_at_start_bytes_ = look_.whole_job ? 0 : *cgroup.memory->refetched_bytes;
+  job.refetched_bytes =
+      std::max<std::int64_t>(*cgroup.memory->refetched_bytes - *refetched_at_start_bytes_, 0);
 }
 
 /// A job may bind itself to CPUs outside those that it started with.

@@ -40,6 +40,7 @@ class JobSampler {
   JobCgroup::Figures sample_whole_job();
   [[nodiscard]] bool belongs(pid_t pid, bool in_slurm_job, std::span<const TreeRoot> roots) const;
   void sample_cpu(const JobCgroup::Figures& cgroup, std::span<const TreeRoot> roots);
+  void sample_paging(const JobCgroup::Figures& cgroup);
   std::int64_t own_bytes_in_cgroup();
   void note_new_affinities();
 
@@ -61,6 +62,7 @@ class JobSampler {
   bool sample_was_handed_out_ = false;
   bool cgroup_gap_noted_ = false;
 
+  Reading refetched_at_start_bytes_;
   std::int64_t last_time_us_ = 0;
   std::int64_t cpu_us_ = 0;
   std::int64_t paced_cpu_us_ = 0;

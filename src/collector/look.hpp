@@ -28,6 +28,7 @@ struct Look {
   std::int64_t processes_seen = 0;
   std::int64_t threads_seen = 0;
   Reading thread_wait_ns{};
+  Reading storage_wait_us{};
   std::int64_t running_threads = 0;  ///< Those that ran before the last look, and new ones.
   std::unordered_set<pid_t> new_tids{};
   Sample sample{};

@@ -4,6 +4,7 @@
 
 #include "collector/last_stretch.hpp"
 #include "os/affinity.hpp"
+#include "sources/kernel_waits.hpp"
 
 namespace jobcard {
 namespace {
@@ -16,7 +17,8 @@ std::int64_t status_period(const Look& look) { return look.detail_period == 1 ? 
 
 }  // namespace
 
-void ThreadSet::sample(Look& look, std::int64_t expected, std::int64_t growth_us) {
+void ThreadSet::sample(Look& look, const TaskStat& process, std::int64_t growth_us) {
+  first_state_ = process.state;
   std::vector<Thread> ended;
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     Thread& thread = entry->second;
@@ -29,7 +31,7 @@ void ThreadSet::sample(Look& look, std::int64_t expected, std::int64_t growth_us
       entry = threads_.erase(entry);
     }
   }
-  if (!ended.empty() || std::ssize(threads_) != expected) growth_us -= add_new_threads(look);
+  if (!ended.empty() || std::ssize(threads_) != process.threads) growth_us -= add_new_threads(look);
   end(look, ended, growth_us);
 }
 
@@ -66,7 +68,7 @@ std::int64_t ThreadSet::add_new_threads(Look& look) {
   return cpu_us;
 }
 
-bool ThreadSet::refresh(Look& look, pid_t tid, Thread& thread) const {
+bool ThreadSet::refresh(Look& look, pid_t tid, Thread& thread) {
   ThreadRecord& record = thread.record;
   const bool is_new = !record.serial;
   const auto scheduled = parse_schedstat(thread.schedstat.read().value_or(""));
@@ -78,6 +80,8 @@ bool ThreadSet::refresh(Look& look, pid_t tid, Thread& thread) const {
       scheduled ? scheduled->cpu_ns - thread.cpu_at_stat_ns : busy_after_ns;
   const bool stat_due = is_new || cpu_since_stat_ns >= busy_after_ns ||
                         ((ran || cpu_since_stat_ns > 0) && thread.has_turn(look, look.detail_period));
+  if (ran) thread.state = 'R';
+  if (tid == pid_) note_state(look, tid, thread, first_state_);
   if (stat_due && !read_stat(look, tid, thread)) return false;
 
   const std::int64_t before_us = record.cpu_us.value_or(0);
@@ -86,6 +90,7 @@ bool ThreadSet::refresh(Look& look, pid_t tid, Thread& thread) const {
     thread.scheduled = *scheduled;
     record.cpu_us = scheduled->cpu_ns / 1000;
     record.wait_us = scheduled->wait_ns / 1000;
+    count_sleep(look, thread);
   } else {
     record.cpu_us = record.user_us.value_or(0) + record.system_us.value_or(0);
   }
@@ -97,6 +102,38 @@ bool ThreadSet::refresh(Look& look, pid_t tid, Thread& thread) const {
   thread.ran_since_search = thread.ran_since_search || ran;
   thread.changed = thread.changed || ran || stat_due;
   return true;
+}
+
+/// `schedstat` gives the time asleep, and `stat` the kind of one sleep. That kind is taken for all the sleep
+/// since the last that was seen, which is right on average and costs no further read.
+void ThreadSet::count_sleep(const Look& look, Thread& thread) {
+  add_known(storage_wait_us_, 0);
+  if (thread.state == 'R') return;
+  const std::int64_t slept_us =
+      std::max(thread.slept_us, look.time_us - thread.record.start_us.value_or(0) -
+                                    (thread.scheduled.cpu_ns + thread.scheduled.wait_ns) / 1000);
+  const std::int64_t growth_us = slept_us - std::exchange(thread.slept_us, slept_us);
+  if (!is_blocked(thread.state) || !thread.blocks_for_storage) return;
+  // What a thread did before we came, or lost to a hypervisor over hours, looks like sleep too.
+  constexpr std::int64_t most_unseen_turns = 8;
+  const std::int64_t turn_us =
+      look.detail_period * (look.time_us - thread.record.time_us.value_or(look.time_us));
+  *storage_wait_us_ +=
+      std::min(growth_us, most_unseen_turns * std::max(turn_us, second_us / most_unseen_turns));
+}
+
+void ThreadSet::sleep_on(const Look& look) {
+  for (auto& [tid, thread] : threads_) {
+    if (thread.scheduled.timeslices == 0) continue;
+    if (thread.state == 'R') thread.state = 'S';  // Its kind of sleep was not seen, and is not guessed.
+    count_sleep(look, thread);
+  }
+}
+
+void ThreadSet::note_state(const Look& look, pid_t tid, Thread& thread, char state) const {
+  if (std::exchange(thread.state, state) == state || !is_blocked(state)) return;
+  const std::string_view wchan = read_once(look.root, thread_path(pid_, tid, "wchan")).value_or("");
+  thread.blocks_for_storage = is_storage_wait(wchan).value_or(thread.blocks_for_storage);
 }
 
 /// `schedstat` counts all switches, and only `status` tells their kind. Between readings of that, they
@@ -134,6 +171,7 @@ bool ThreadSet::read_stat(const Look& look, pid_t tid, Thread& thread) const {
   record.minor_faults = stat->own.minor_faults;
   record.major_faults = stat->own.major_faults;
   record.last_cpu = stat->last_cpu;
+  if (tid != pid_) note_state(look, tid, thread, stat->state);
   if (std::string allowed = affinity_of(tid).list(); !allowed.empty())
     record.cpus_allowed = std::move(allowed);
   return true;

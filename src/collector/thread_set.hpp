@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "collector/look.hpp"
@@ -16,8 +17,13 @@ class ThreadSet {
   ThreadSet(pid_t pid, std::int64_t process_serial, std::string step)
       : pid_(pid), process_serial_(process_serial), step_(std::move(step)) {}
 
-  /// `expected` is the process's own count of its threads, and `growth_us` its CPU time since last time.
-  void sample(Look& look, std::int64_t expected, std::int64_t growth_us);
+  /// `process` is its `stat`, just read, and `growth_us` its CPU time since last time.
+  void sample(Look& look, const TaskStat& process, std::int64_t growth_us);
+
+  /// In place of `sample`, for a process that has not run: its threads sleep as they did.
+  void sleep_on(const Look& look);
+  /// What all threads have waited since the last call. Unknown without `schedstat`.
+  Reading take_storage_wait_us() { return std::exchange(storage_wait_us_, std::nullopt); }
 
   /// Adds the children of threads that may have forked. Unless `thorough`, only those whose turn it is.
   void find_children(const Look& look, bool thorough, std::vector<pid_t>& children);
@@ -46,6 +52,9 @@ class ThreadSet {
     std::int64_t voluntary_at_status = 0;
     std::int64_t involuntary_at_status = 0;
     std::int64_t node_forks_at_search = -1;
+    std::int64_t slept_us = 0;       ///< By the last time that it was seen asleep.
+    char state = 'R';                ///< From `stat`, until it runs again.
+    bool blocks_for_storage = true;  ///< By the last kernel function that it was seen blocked in.
     double busy_cpus = 0;
     bool counted = false;  ///< Among the threads seen.
     bool changed = false;
@@ -56,7 +65,9 @@ class ThreadSet {
     }
   };
 
-  bool refresh(Look& look, pid_t tid, Thread& thread) const;
+  bool refresh(Look& look, pid_t tid, Thread& thread);
+  void note_state(const Look& look, pid_t tid, Thread& thread, char state) const;
+  void count_sleep(const Look& look, Thread& thread);
   bool read_stat(const Look& look, pid_t tid, Thread& thread) const;
   void count_switches(const Look& look, pid_t tid, Thread& thread) const;
   std::int64_t add_new_threads(Look& look);
@@ -66,6 +77,8 @@ class ThreadSet {
   std::int64_t process_serial_;
   std::string step_;
   std::map<pid_t, Thread> threads_;
+  Reading storage_wait_us_;
+  char first_state_ = 'R';
 };
 
 }  // namespace jobcard

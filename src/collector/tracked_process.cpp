@@ -64,10 +64,15 @@ bool TrackedProcess::sample(Look& look, bool force) {
     record.cpu_us = own.cpu_us;
     record.user_us = own.split.user_us;
     record.system_us = own.split.system_us;
-    threads.sample(look, stat.threads, growth_us);
+    threads.sample(look, stat, growth_us);
     read_memory(look);
-    read_io();
+    read_io(look);
+  } else {
+    threads.sleep_on(look);
   }
+  const Reading waited_us = threads.take_storage_wait_us();
+  add_known(record.storage_wait_us, waited_us);
+  if (!hidden) add_known(look.storage_wait_us, waited_us);
   busy_cpus = memory.high_water_bytes > 0 ? jobcard::busy_cpus(record, growth_us, look.time_us) : 0;
   record.time_us = look.time_us;
   return true;
@@ -97,9 +102,10 @@ void TrackedProcess::read_memory(const Look& look) {
   record.swap_bytes = memory.swap_bytes;
 }
 
-void TrackedProcess::read_io() {
+void TrackedProcess::read_io(const Look& look) {
   const auto counts = parse_io(io_file_.read().value_or(""));
   if (!counts) return;
+  if (!hidden) small_calls_.sample(look, io.value_or(IoCounts{}), *counts, record);
   io = counts;
   store_io(record, *counts);
 }

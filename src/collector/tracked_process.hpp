@@ -3,6 +3,7 @@
 #include <ctime>
 #include <memory>
 
+#include "collector/small_calls.hpp"
 #include "collector/thread_set.hpp"
 #include "collector/usage.hpp"
 
@@ -49,12 +50,13 @@ class TrackedProcess {
  private:
   void read_environment(const Look& look);
   void read_memory(const Look& look);
-  void read_io();
+  void read_io(const Look& look);
 
   clockid_t cpu_clock_;
   KernelFile stat_file_;
   KernelFile status_file_;
   KernelFile io_file_;
+  SmallCalls small_calls_;
 };
 
 }  // namespace jobcard

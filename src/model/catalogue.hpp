@@ -97,6 +97,11 @@ struct Catalogue<JobRecord> {
       {29, "mpi", &R::mpi_us, microseconds, increase, "Time in MPI, summed over the ranks"},
       {30, "rank", &R::rank_us, microseconds, increase,
        "Time between MPI_Init and MPI_Finalize, summed over the ranks"},
+      {36, "storage_wait", &R::storage_wait_us, microseconds, increase,
+       "Time that sampled threads waited for storage, estimated"},
+      {37, "refetched", &R::refetched_bytes, bytes, increase,
+       "Fetched again after the job's own cgroup had dropped it"},
+      {38, "swap", &R::swap_bytes, bytes, level, "Swapped out, added over the processes"},
   });
 };
 
@@ -180,6 +185,11 @@ struct Catalogue<ProcessRecord> {
        "The time of each parallel region, times its threads"},
       {26, "openmp_threads", &R::openmp_threads, number, latest, "In its largest team"},
       {27, "probe", &R::probe, number, latest, "1 if it was started with the probe"},
+      {28, "storage_wait", &R::storage_wait_us, microseconds, increase,
+       "Time that its threads waited for storage, estimated"},
+      {29, "small_file_calls", &R::small_file_calls, number, increase,
+       "Reads and writes, of 4 KiB or less on average, that were found to be of files"},
+      {30, "small_file_bytes", &R::small_file_bytes, bytes, increase, "What those calls moved"},
   });
 };
 
@@ -236,6 +246,7 @@ struct Catalogue<TimelineRecord> {
        "Time between MPI_Init and MPI_Finalize by then, summed over the ranks"},
       {6, "gpu_busy", &R::gpu_busy_us, microseconds, increase, "As the meter of that name"},
       {7, "gpu_span", &R::gpu_span_us, microseconds, increase, "Likewise"},
+      {8, "storage_wait", &R::storage_wait_us, microseconds, increase, "The job's wait for storage by then"},
   });
 };
 

@@ -76,6 +76,10 @@ struct Catalogue<GpuRecord> {
       {46, "selected", &R::selected, number, latest, "1 if the job may open it and no variable hides it"},
       {47, "package_devices", &R::package_devices, number, latest,
        "In its package, seen or not; unknown is 1"},
+      {48, "memory_rises", &R::memory_rises, number, increase,
+       "Times that its memory use passed its peak by 1% of the total"},
+      {49, "impaired", &R::impaired_millipercent, millipercent, level,
+       "Time in which it lost speed to heat or to a hardware signal"},
   });
 };
 

@@ -56,6 +56,8 @@ struct GpuRecord {
   Reading link_sent_bytes;
   Reading selected;
   Reading package_devices;
+  Reading memory_rises;
+  Reading impaired_millipercent;
 };
 
 /// A node's meters and counters. Means are kept as sums over time, so that any stretch has its own by

@@ -84,6 +84,9 @@ struct JobRecord {
   Reading memory_at_most_bytes;
   Reading mpi_us;
   Reading rank_us;
+  Reading storage_wait_us;
+  Reading refetched_bytes;
+  Reading swap_bytes;
 };
 
 struct NodeRecord {
@@ -139,6 +142,9 @@ struct ProcessRecord {
   Reading openmp_teams_us;
   Reading openmp_threads;
   Reading probe;
+  Reading storage_wait_us;
+  Reading small_file_calls;
+  Reading small_file_bytes;
 };
 
 struct ThreadRecord {
@@ -250,6 +256,7 @@ struct TimelineRecord {
   Reading rank_us{};
   Reading gpu_busy_us{};
   Reading gpu_span_us{};
+  Reading storage_wait_us{};
 };
 
 /// Gaps of these sources say what a profile lacks, and stand on the card.

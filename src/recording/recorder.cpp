@@ -86,7 +86,8 @@ void Recorder::take_in(const Sample& sample) {
   paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
   ended_.parts.insert(ended_.parts.end(), sample.ended_parts.begin(), sample.ended_parts.end());
   timeline_.add({age_us_, paced_cpu_us_, sample.memory_peak_since_last_bytes, sample.job.mpi_us,
-                 sample.job.rank_us, sample.meters.gpu_busy_us, sample.meters.gpu_span_us});
+                 sample.job.rank_us, sample.meters.gpu_busy_us, sample.meters.gpu_span_us,
+                 sample.job.storage_wait_us});
   ended_.processes.insert(ended_.processes.end(), sample.ended_processes.begin(),
                           sample.ended_processes.end());
   ended_.threads.insert(ended_.threads.end(), sample.ended_threads.begin(), sample.ended_threads.end());

@@ -1,11 +1,24 @@
 #include "sources/cgroup_usage.hpp"
 
+#include <unistd.h>
+
 #include "model/scan.hpp"
 
 namespace jobcard {
 namespace {
 
 Reading sole_integer(std::optional<std::string_view> text) { return parse_integer(trim(text.value_or(""))); }
+
+/// Linux 5.9 split the count in two.
+Reading refetched_bytes(std::string_view stat, bool unified) {
+  static const std::int64_t page_bytes = ::sysconf(_SC_PAGESIZE);
+  Reading bytes =
+      find_integer(stat, unified ? "workingset_refault_file" : "total_workingset_refault_file", page_bytes);
+  if (!bytes) return find_integer(stat, "workingset_refault", page_bytes);
+  add_known(bytes, find_integer(stat, unified ? "workingset_refault_anon" : "total_workingset_refault_anon",
+                                page_bytes));
+  return bytes;
+}
 
 }  // namespace
 
@@ -22,8 +35,9 @@ Result<CgroupMemory> CgroupMemoryFiles::read() {
   const Reading shared = find_integer(*text, unified_ ? "shmem" : "total_shmem");
   const Reading file = find_integer(*text, unified_ ? "file" : "total_cache");  // Shared memory included.
   if (!anonymous || !shared || !file) return stat_.malformed();
+  const Reading refetched = refetched_bytes(*text, unified_);
   return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0),
-                      sole_integer(charged_.read()), sole_integer(charged_peak_.read())};
+                      sole_integer(charged_.read()), sole_integer(charged_peak_.read()), refetched};
 }
 
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {

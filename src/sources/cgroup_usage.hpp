@@ -11,6 +11,7 @@ struct CgroupMemory {
   std::int64_t cache_bytes = 0;
   Reading charged_bytes;       ///< Both, and the kernel's own.
   Reading charged_peak_bytes;  ///< Since the group was made. v2 has it from Linux 5.19.
+  Reading refetched_bytes{};   ///< Dropped or swapped out, and needed again; since the group was made.
 };
 
 /// Reads the memory of `place.job_folder()`.

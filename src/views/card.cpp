@@ -239,8 +239,12 @@ std::string fact_lines(const JobSummary& summary) {
     text += wrapped(label("Page cache"), format_bytes(as_figure(cache)) + " more, which the kernel can drop");
   }
   if (job.read_bytes) {
+    const std::string wait =
+        job.storage_wait_us >= Reading(second_us)
+            ? "; threads waited about " + format_duration(as_seconds(job.storage_wait_us))
+            : "";
     text += wrapped(label("I/O"), format_bytes(as_figure(job.read_bytes)) + " read, " +
-                                      format_bytes(as_figure(job.written_bytes)) + " written");
+                                      format_bytes(as_figure(job.written_bytes)) + " written" + wait);
   }
   std::string limits;
   if (run.memory_limit_bytes && run.memory_limit_bytes != summary.requested.memory_bytes)

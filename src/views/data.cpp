@@ -105,6 +105,8 @@ void put_memory(TreeWriter& out, const JobSummary& summary) {
   out.put("mean_bytes", measured.job_levels.mean.memory_bytes);
   out.put("page_cache_bytes", measured.job_levels.maximum.cache_bytes);
   out.put("mapped_file_bytes", measured.job_levels.maximum.mapped_file_bytes);
+  out.put("swap_bytes", measured.job_levels.maximum.swap_bytes);
+  out.put("refetched_bytes", measured.job.refetched_bytes);
   out.put("limit_bytes", measured.run.memory_limit_bytes);
   out.put("oom_kills", summary.memory.oom_kills);
   out.put("minor_faults", measured.job.minor_faults);
@@ -120,6 +122,7 @@ void put_io(TreeWriter& out, const JobRecord& job) {
   out.put("write_calls", job.write_calls);
   out.put("storage_read_bytes", job.storage_read_bytes);
   out.put("storage_written_bytes", job.storage_written_bytes);
+  out.put("storage_wait_s", as_seconds(job.storage_wait_us));
 }
 
 void put_node(TreeWriter& out, const Snapshot& measured) {
@@ -226,6 +229,7 @@ void put_lists(TreeWriter& out, const JobSummary& summary) {
     out.put("memory_peak_bytes", stretch.memory_peak_bytes);
     out.put("gpu_percent", stretch.gpu_percent);
     out.put("mpi_percent", stretch.mpi_percent);
+    out.put("threads_waiting_for_storage", stretch.threads_waiting_for_storage);
   });
   put_of_all_nodes(out, "hardware_threads", summary, &Snapshot::cpus);
   put_of_all_nodes(out, "processes", summary, &Snapshot::processes);
