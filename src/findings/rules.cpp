@@ -16,8 +16,19 @@ namespace jobcard {
   /* Parallelism */ \
   \
   /* GPU */ \
+  RULE(idle_gpu) \
+  RULE(starved_gpu) \
+  RULE(ranks_share_gpu) \
+  RULE(gpu_memory_full) \
+  RULE(gpu_throttled) \
+  RULE(gpu_far_from_cpus) \
   \
   /* Memory, I/O and energy */ \
+  RULE(memory_growth) \
+  RULE(paging) \
+  RULE(io_bound) \
+  RULE(small_io) \
+  RULE(memory_bound) \
   \
   /* Hangs */
 

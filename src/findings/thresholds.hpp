@@ -21,8 +21,27 @@ struct Thresholds {
   // Parallelism
 
   // GPU
+  double idle_gpu_percent = 1;
+  double seldom_busy_gpu_percent = 10;
+  double hollow_gpu_multiprocessor_percent = 3;
+  double hollow_gpu_power_percent = 30;
+  double starved_gpu_percent = 40;
+  double saturated_loader_percent = 85;
+  double full_gpu_memory_percent = 95;
+  double reserved_gpu_memory_percent = 98;
+  double throttled_gpu_percent = 20;
 
   // Memory, I/O and energy
+  double least_growth_s = 30;
+  double memory_growth_percent = 10;
+  double growth_horizon_runs = 4;
+  double paging_percent = 15;
+  double io_bound_percent = 30;
+  double small_io_percent = 25;
+  double least_io_loss_s = 3;
+  double memory_bound_cycles = 2.5;
+  double memory_bound_bytes = 1;
+  double memory_bound_spin_percent = 20;
 
   // Hangs
 

@@ -40,3 +40,7 @@ function(add_gpu_stand_in name file_name)
 endfunction()
 add_gpu_stand_in(stand_in_nvml nvidia-ml)
 add_gpu_stand_in(stand_in_sysman ze_loader)
+add_executable(use_gpu use_gpu.cpp)
+
+add_executable(use_files use_files.c)
+add_executable(grow_memory grow_memory.c)

@@ -39,6 +39,10 @@ struct Line {
   [[nodiscard]] std::uint64_t counter(const std::string& key, double factor = 1) const {
     return static_cast<std::uint64_t>(number<double>(key) * factor * now_s());
   }
+  /// As under a device cgroup.
+  [[nodiscard]] bool is_denied() const {
+    return has("device_file") && ::access(text("device_file").c_str(), R_OK | W_OK) != 0;
+  }
   /// From `pids=PID:BYTES+PID:BYTES`.
   [[nodiscard]] std::map<unsigned, std::uint64_t> processes() const {
     std::map<unsigned, std::uint64_t> bytes_by_pid;

@@ -1,5 +1,7 @@
 // A libnvidia-ml.so.1 that reads its GPUs from the file in STAND_IN_NVML. The first line is `library`, and a
 // `slice` is of the `gpu` before it. Whatever a line lacks is not supported.
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "sources/gpus/nvml_abi.hpp"
@@ -11,16 +13,38 @@ using stand_in::Line;
 namespace {
 
 std::vector<Line> lines() { return stand_in::read_lines("STAND_IN_NVML"); }
-Line line_for(Device device) { return lines().at(stand_in::line_of(device)); }
+
+/// With `kernels=FILE`, utilization and processes are those of what use_gpu has run of late.
+void take_kernels(Line& line) {
+  constexpr double window_s = 0.25;
+  const double now_s = stand_in::now_s();
+  std::ifstream file(line.text("kernels"));
+  std::map<std::string, double> busy_s_by_pid;
+  std::string pid;
+  for (double start_s = 0, end_s = 0; file >> pid >> start_s >> end_s;) {
+    if (end_s > now_s - 1)
+      busy_s_by_pid[pid] += std::max(std::min(end_s, now_s) - std::max(start_s, now_s - window_s), 0.0);
+  }
+  double busy_s = 0;
+  for (const auto& [user, own_s] : busy_s_by_pid) {
+    busy_s += own_s;
+    line.values["pids"] += user + ":1073741824+";
+  }
+  line.values["busy"] = std::to_string(std::lround(100 * std::min(busy_s / window_s, 1.0)));
+}
+
+Line line_for(Device device) {
+  Line line = lines().at(stand_in::line_of(device));
+  if (line.has("kernels")) take_kernels(line);
+  return line;
+}
 
 /// As under a device cgroup, a GPU whose `device_file` is denied is left out and takes no index.
 std::vector<Device> present_gpus() {
   std::vector<Device> gpus;
   const std::vector<Line> all = lines();
   for (std::size_t at = 0; at < all.size(); ++at) {
-    const bool denied =
-        all[at].has("device_file") && ::access(all[at].text("device_file").c_str(), R_OK | W_OK) != 0;
-    if (all[at].kind == "gpu" && !denied) gpus.push_back(stand_in::handle_of(at));
+    if (all[at].kind == "gpu" && !all[at].is_denied()) gpus.push_back(stand_in::handle_of(at));
   }
   return gpus;
 }
