@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "findings/words.hpp"
 #include "model/printable.hpp"
@@ -22,6 +23,28 @@ double busiest_thread_s(const Snapshot& node) {
     most_s = std::max(most_s, ready_s - (rank != mpi_s_by_pid.end() ? rank->second : 0));
   }
   return most_s;
+}
+
+/// Waiting, as a share of waiting and working. A wait counts when it is seen, which may be some samples
+/// later, so stretches are taken together until they hold enough of those.
+double held_s(const JobSummary& job) {
+  const double least_s = 8 * as_seconds(job.measured.run.interval_us).value_or(1);
+  double total_s = 0;
+  double begin_s = 0;
+  double length_s = 0;
+  double waiting_s = 0;
+  double working_s = 0;
+  for (const JobSummary::Stretch& stretch : job.timeline) {
+    const double own_s = stretch.end_s - std::exchange(begin_s, stretch.end_s);
+    length_s += own_s;
+    waiting_s += own_s * stretch.threads_waiting_for_storage.value_or(0);
+    working_s +=
+        own_s * stretch.busy_cpus.value_or(0) * std::max(1 - stretch.mpi_percent.value_or(0) / 100, 0.0);
+    if (length_s < least_s && &stretch != &job.timeline.back()) continue;
+    total_s += length_s * ratio(waiting_s, std::max(waiting_s + working_s, length_s)).value_or(0);
+    length_s = waiting_s = working_s = 0;
+  }
+  return total_s;
 }
 
 }  // namespace
@@ -50,15 +73,6 @@ std::string name_process(const JobSummary& job, PlacedProcess process) {
 double share_held_by_storage(const JobSummary& job) {
   const double elapsed_s = job.job.elapsed_s.value_or(0);
   if (elapsed_s <= 0) return 0;
-  double held_s = 0;
-  double begin_s = 0;
-  for (const JobSummary::Stretch& stretch : job.timeline) {
-    const double waiting = stretch.threads_waiting_for_storage.value_or(0);
-    const double working =
-        stretch.busy_cpus.value_or(0) * (1 - std::min(stretch.mpi_percent.value_or(0), 100.0) / 100);
-    held_s += (stretch.end_s - begin_s) * waiting / std::max(waiting + working, 1.0);
-    begin_s = stretch.end_s;
-  }
   // A step's timeline is the whole job's, but its processes are its own.
   double waited_s = 0;
   double busiest_s = 0;
@@ -70,7 +84,7 @@ double share_held_by_storage(const JobSummary& job) {
   const double cpus_working = job.cpu.available_percent.value_or(0) * (1 - job.mpi.percent.value_or(0) / 100);
   const double room =
       1 - std::max({busiest_s / elapsed_s, cpus_working / 100, job.efficiency.gpu_percent.value_or(0) / 100});
-  return std::max(std::min({held_s / elapsed_s, waited_s / elapsed_s, room}), 0.0);
+  return std::max(std::min({held_s(job) / elapsed_s, waited_s / elapsed_s, room}), 0.0);
 }
 
 }  // namespace jobcard

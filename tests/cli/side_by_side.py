@@ -8,7 +8,7 @@ def record_side_by_side(user, runs):
     jobs = {}
     for name, run in runs.items():
         script, more = (run, {}) if isinstance(run, str) else run
-        jobs[name] = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "--output", f"{name}.out",
+        jobs[name] = user.start("jobcard", "run", "--quiet", "--interval", "0.13", "--output", f"{name}.out",
                                 *more.get("options", []), "--", "sh", "-c", script, env=more.get("env"),
                                 before=more.get("before"))
     for name, job in jobs.items():

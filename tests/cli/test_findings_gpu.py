@@ -66,6 +66,8 @@ def of_gpus(report):
 
 
 def test_one_busy_gpu_of_four_is_three_idle_ones(user):
+    remedy = "export CUDA_VISIBLE_DEVICES=GPU-aaaaaaaa"
+    again = user.start("sh", "-c", f"{remedy}; jobcard run --output fixed {FED}", env=node(user, "again", *[{}] * 4))
     reports = on_nodes(user, one=(FED, {}, {}, {}, {}), none=("sleep 4", {}), unknown=("sleep 4", {"busy": None}),
                        seldom=("sleep 4", {"busy": 5}), light=("sleep 4", {"busy": 20}))
     finding = first_finding(reports["one"], "idle-gpu")
@@ -76,8 +78,9 @@ def test_one_busy_gpu_of_four_is_three_idle_ones(user):
     assert ids(reports["unknown"]) == ids(reports["light"]) == []
     assert ids(user.report("one.out")) == [], "so short a run is not judged unless that is asked for"
 
-    user.run("sh", "-c", f"{finding['paste'][0]}; jobcard run --interval 0.1 {FED}", env=node(user, "again", *[{}] * 4))
-    fixed = user.report(env=JUDGE_ALL)
+    again.communicate(timeout=60)
+    fixed = user.report("fixed", env=JUDGE_ALL)
+    assert finding["paste"] == [remedy]
     assert column(fixed, "index") == [0] and ids(fixed) == []
 
 
@@ -114,9 +117,11 @@ def test_saturated_loaders_starve_a_gpu_until_the_data_is_prepared(user):
     user.write("loader.py", LOADER)
     reports = on_nodes(user, slow=("/usr/bin/python3 loader.py 100 | use_gpu 20 5", {}),
                        prepared=("/usr/bin/python3 loader.py 0 | use_gpu 20 5", {}),
+                       itself=("use_gpu 8 5 120 </dev/zero", {}),
                        resting=("while sleep 0.1; do echo; done | use_gpu 20 5", {}))
     evidence = first_finding(reports["slow"], "starved-gpu")["evidence"]
     assert "1 worker on the CPU ('python3') was saturated" in evidence and "I/O" not in evidence
+    assert "The thread that drives a GPU ('use_gpu')" in first_finding(reports["itself"], "starved-gpu")["evidence"]
     assert of_gpus(reports["prepared"]) == [] and "starved-gpu" not in ids(reports["resting"])
 
 
@@ -140,12 +145,17 @@ def test_storage_starves_a_gpu_until_the_data_is_in_memory(user):
 def test_ranks_share_a_gpu_until_each_chooses_its_own(user, mpi):
     user.write("program", "#!/bin/sh\n" + f"exec {FED}\n", 0o755)
     launch = " ".join([*MPIRUNS[mpi], "2"])
-    reports = on_nodes(user, crowded=(f"{launch} ./program", {}, {}), only_one=(f"{launch} ./program", {}))
+    variable = {"openmpi": "OMPI_COMM_WORLD_LOCAL_RANK", "mpich": "MPI_LOCALRANKID"}[mpi]
+    remedy = f"""mpirun ... sh -c 'CUDA_VISIBLE_DEVICES=$(({variable} % 2)) exec "$0" "$@"' PROGRAM"""
+    fixed = remedy.replace("mpirun ...", launch).replace("PROGRAM", "./program")
+    # Open MPI's launchers race for their session folder if they start together.
+    apart = "export TMPDIR=$(mktemp -d); "
+    reports = on_nodes(user, crowded=(f"{apart}{launch} ./program", {}, {}), fixed=(apart + fixed, {}, {}),
+                       only_one=(f"{apart}{launch} ./program", {}))
     finding = first_finding(reports["crowded"], "ranks-share-gpu")
-    assert finding["evidence"] == "Ranks 0 and 1 shared GPU 0 while GPU 1 was idle." and finding["ranks"] == [0, 1]
-    assert of_gpus(reports["crowded"]) == ["ranks-share-gpu"] and of_gpus(reports["only_one"]) == []
-    remedy = finding["paste"][0].replace("mpirun ...", launch).replace("PROGRAM", "./program")
-    assert of_gpus(on_nodes(user, fixed=(remedy, {}, {}))["fixed"]) == []
+    assert finding["evidence"] == "Ranks 0 and 1 shared GPU 0 while GPU 1 was idle."
+    assert (finding["ranks"], finding["paste"]) == ([0, 1], [remedy])
+    assert [of_gpus(report) for report in reports.values()] == [["ranks-share-gpu"], [], []]
 
 
 def test_sruns_remedies(cluster):
@@ -184,7 +194,7 @@ def test_memory_that_was_reserved_at_once_is_not_full(user):
     assert ids(reports["reserved"]) == ids(reports["smaller"]) == []
 
     env = node(user, "grows", holding(1000))
-    job = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "sh", "-c", "sleep 4; cat", env=env,
+    job = user.start("jobcard", "run", "--quiet", "--interval", "0.1", "sh", "-c", "sleep 2; cat", env=env,
                      stdin=subprocess.PIPE)
     wait_for(lambda: user.run("jobcard", "report", status=None).returncode == 0)
     for mib in (10000, 20000, 30000, 35000, 39400):
@@ -211,8 +221,8 @@ def test_heat_and_an_odd_cap_throttle_but_the_usual_cap_does_not(user):
 @pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="it takes CPUs 0 and 1")
 def test_a_far_gpu_is_near_with_its_remedy(user):
     reports = on_nodes(user, far=(f"taskset -c 0 {FED}", {"near": "1"}), unbound=(FED, {"near": "1"}),
-                       elsewhere=(FED, {"near": "8000-8007"}))
+                       fixed=(f"taskset -c 1 {FED}", {"near": "1"}), elsewhere=(FED, {"near": "8000-8007"}))
     finding = first_finding(reports.pop("far"), "gpu-far-from-cpus")
     assert finding["evidence"] == "The program ran on CPUs 0, but its GPU 0 is attached to CPUs 1."
-    reports.update(on_nodes(user, fixed=(finding["paste"][0].replace("PROGRAM", FED), {"near": "1"})))
+    assert finding["paste"] == ["taskset -c 1 PROGRAM"]
     assert [ids(report) for report in reports.values()] == [[]] * 3

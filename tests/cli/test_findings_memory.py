@@ -11,13 +11,13 @@ from test_counters import pytestmark as needs_counters
 
 
 def test_a_leak_is_told_from_other_shapes_and_its_end_is_foreseen(user):
-    runs = {shape: (f"grow_memory {shape} 64 18000", {"options": ["--mem", "128M"]})
+    runs = {shape: (f"grow_memory {shape} 64 16000", {"options": ["--mem", "128M"]})
             for shape in ("leak", "start-up", "step", "saw", "fill")}
     runs["far"] = (runs["leak"][0], {"options": ["--mem", "2G", "--time", "1"]})
     reports = record_side_by_side(user, runs)
     evidence = first_finding(reports.pop("leak"), "memory-growth")["evidence"]
     seconds = re.search(r"reach the limit of 128 MiB after ([\d.]+)s", evidence)
-    assert seconds and float(seconds[1]) == pytest.approx(2 * 18, rel=0.2), evidence
+    assert seconds and float(seconds[1]) == pytest.approx(2 * 16, rel=0.2), evidence
     assert [name for name, report in reports.items() if "memory-growth" in ids(report)] == []
 
 
@@ -29,16 +29,16 @@ def test_paging_is_gone_with_the_memory_that_it_asks_for(user, cgroup):
         uncached_file(user, f"{mode}-{mib}", 24)
         cgroup.limit_memory(mib)
         with slow_disk(user, reads_a_second) as disk:
-            user.run("jobcard", "run", "--interval", "0.1", "use_files", mode, 0, milliseconds, f"{mode}-{mib}",
+            user.run("jobcard", "run", "--interval", "0.13", "use_files", mode, 0, milliseconds, f"{mode}-{mib}",
                      before=lambda: (cgroup.enter(), disk.enter()))
         return user.report(env=JUDGE_ALL)
 
     once = run("map-once", 16, 1500, 4000)
     assert "io-bound" in ids(once) and "paging" not in ids(once)
-    finding = first_finding(run("map", 16, 3000, 10000), "paging")
+    finding = first_finding(run("map", 16, 4000, 8000), "paging")
     wanted = re.search(r"limit of 16.0 MiB. Try ([\d.]+) MiB", finding["remedy"])
     assert wanted, finding
-    assert "paging" not in ids(run("map", round(float(wanted[1])), 3000, 4000))
+    assert "paging" not in ids(run("map", round(float(wanted[1])), 3000, 3000))
 
 
 def counted(user, *command, instructions=PAGE_FAULTS, khz=2_400_000):
@@ -55,7 +55,7 @@ def counted(user, *command, instructions=PAGE_FAULTS, khz=2_400_000):
 @needs_counters
 @pytest.mark.alone
 def test_memory_bound_is_gone_at_its_frequency(user):
-    work = ("use_cpu", "spin", 1500)
+    work = ("chase_pointers", 1500)
     assert first_finding(counted(user, *work), "memory-bound")["paste"] == ["srun --cpu-freq=1900000 ..."]
     assert "memory-bound" not in ids(counted(user, *work, khz=1_900_000))
     assert "memory-bound" not in ids(counted(user, *work, instructions=TASK_CLOCK))

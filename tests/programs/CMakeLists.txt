@@ -43,4 +43,5 @@ add_gpu_stand_in(stand_in_sysman ze_loader)
 add_executable(use_gpu use_gpu.cpp)
 
 add_executable(use_files use_files.c)
+add_executable(chase_pointers chase_pointers.c)
 add_executable(grow_memory grow_memory.c)

@@ -1,5 +1,6 @@
 // Runs "kernels" on the first GPU that it may see in the stand-in for NVML, by noting them in that GPU's
-// `kernels` file. Usage: use_gpu KERNEL_MS SECONDS. Each kernel needs a batch: one byte of standard input.
+// `kernels` file. Usage: use_gpu KERNEL_MS SECONDS [PREPARE_MS]. Each kernel needs a batch, which is one byte
+// of standard input, and PREPARE_MS on the CPU.
 #include <algorithm>
 #include <iostream>
 
@@ -23,7 +24,7 @@ std::string first_visible_gpu() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc < 3) return 2;
   std::ofstream kernels(first_visible_gpu(), std::ios::app);
   if (!kernels) {
     std::cerr << "use_gpu: no GPU is visible\n";
@@ -31,8 +32,11 @@ int main(int argc, char** argv) {
   }
   const double kernel_s = std::strtod(argv[1], nullptr) / 1000;
   const double end_s = stand_in::now_s() + std::strtod(argv[2], nullptr);
+  const double prepare_s = argc > 3 ? std::strtod(argv[3], nullptr) / 1000 : 0;
   char batch = 0;
   while (stand_in::now_s() < end_s && ::read(STDIN_FILENO, &batch, 1) == 1) {
+    for (const double ready_s = stand_in::now_s() + prepare_s; stand_in::now_s() < ready_s;) {
+    }
     const double start_s = stand_in::now_s();
     kernels << ::getpid() << std::fixed << ' ' << start_s << ' ' << start_s + kernel_s << '\n' << std::flush;
     stand_in::sleep_s(kernel_s);

@@ -36,9 +36,9 @@ void advise(Finding& finding, const JobSummary& job, const Snapshot& node) {
     finding.advice = "The node ran short of memory. Use one with more, or with fewer other programs on it.";
     return;
   }
-  const double fetched_once_bytes = std::max(
-      as_figure(node.job.storage_read_bytes).value_or(0) - as_figure(node.job.refetched_bytes).value_or(1e18),
-      0.0);
+  const double fetched_bytes = as_figure(node.job.storage_read_bytes).value_or(0);
+  const double fetched_once_bytes =
+      std::max(fetched_bytes - as_figure(node.job.refetched_bytes).value_or(fetched_bytes), 0.0);
   const double wanted_bytes = std::max(
       1.25 * (peak_bytes + as_figure(most.swap_bytes).value_or(0) + fetched_once_bytes), 2 * *limit_bytes);
   finding.advice = fmt::format("Its data does not fit in the limit of {}. ", format_bytes(limit_bytes));

@@ -11,12 +11,21 @@
 namespace jobcard::rules {
 namespace {
 
-/// The ranks that held the GPU at the same time, for at least half of the run.
-std::set<std::int64_t> lasting_ranks(const JobSummary& job, const std::vector<const ProcessRecord*>& users) {
+/// The ranks that were there at one time: halfway through the longest life among them.
+std::set<std::int64_t> simultaneous_ranks(const std::vector<const ProcessRecord*>& users) {
+  double longest_s = 0;
+  Figure halfway_s;
+  for (const ProcessRecord* user : users) {
+    const double start_s = to_seconds(user->start_us.value_or(0));
+    const double life_s = to_seconds(user->time_us.value_or(0)) - start_s;
+    if (!user->rank || life_s <= longest_s) continue;
+    longest_s = life_s;
+    halfway_s = start_s + life_s / 2;
+  }
   std::set<std::int64_t> ranks;
   for (const ProcessRecord* user : users) {
-    const double life_s = to_seconds(user->time_us.value_or(0)) - to_seconds(user->start_us.value_or(0));
-    if (user->rank && life_s > job.job.elapsed_s.value_or(0) / 2) ranks.insert(*user->rank);
+    if (user->rank && as_seconds(user->start_us) < halfway_s && halfway_s < as_seconds(user->time_us))
+      ranks.insert(*user->rank);
   }
   return ranks;
 }
@@ -36,7 +45,7 @@ Crowding find_crowding(const JobSummary& job, const GpuNode& node, const Thresho
     if (is_idle(job, gpu, limits)) found.idle.push_back(place_of(gpu));
     if (!is_used(job, gpu, limits)) continue;
     ++used;
-    const std::set<std::int64_t> ranks = lasting_ranks(job, node.users[at]);
+    const std::set<std::int64_t> ranks = simultaneous_ranks(node.users[at]);
     found.all_ranks.insert(ranks.begin(), ranks.end());
     if (ranks.size() <= std::max<std::size_t>(found.ranks.size(), 1)) continue;
     found.shared = &gpu;

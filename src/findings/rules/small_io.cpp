@@ -29,12 +29,12 @@ double lost_s(const ProcessRecord& process) {
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   double all_lost_s = 0;
-  double active_s = 0;
+  double waited_s = 0;
   double calls = 0;
   double bytes = 0;
   for (const Snapshot& node : job.nodes) {
     for (const ProcessRecord& process : node.processes) {
-      active_s += to_seconds(process.storage_wait_us.value_or(0));
+      waited_s += to_seconds(process.storage_wait_us.value_or(0));
       const double own_s = lost_s(process);
       if (own_s <= 0) continue;
       all_lost_s += own_s;
@@ -42,11 +42,11 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
       bytes += as_figure(process.small_file_bytes).value_or(0);
     }
   }
-  // Waits behind other work cost nothing.
   const double elapsed_s = job.job.elapsed_s.value_or(0);
   const double kernel_share = ratio(job.cpu.system_s, job.cpu.used_s).value_or(0);
   const double working_s = job.cpu.used_s.value_or(0) * (1 - job.mpi.percent.value_or(0) / 100);
-  const double ready_s = active_s + std::max(working_s, elapsed_s / 4);
+  const double ready_s = std::max(waited_s + working_s, elapsed_s / 4);
+  // Waits behind other work cost nothing.
   const double share = std::min(all_lost_s / ready_s, share_held_by_storage(job) + kernel_share);
   const PlacedProcess most = process_with_most(job, &ProcessRecord::small_file_calls);
   if (most.record == nullptr || calls <= 0 || 100 * share < limits.small_io_percent ||
@@ -59,7 +59,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
                  "Read and write in pieces of 1 MiB or more: use a buffer (setvbuf in C, buffering= in "
                  "Python), and do not flush or sync after each record.",
                  {},
-                 share_of_job(job, share)};
+                 share_of_job(job, share * std::min(ready_s / elapsed_s, 1.0))};
 }
 
 }  // namespace

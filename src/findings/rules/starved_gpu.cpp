@@ -44,11 +44,18 @@ struct Saturated {
     cpu_s += to_seconds(thread.cpu_us.value_or(0));
     if (example == nullptr || thread.cpu_us > example->cpu_us) example = &thread;
   }
+
+  /// At a time. None unless they did much of the job's work.
+  [[nodiscard]] double count_in(const JobSummary& job) const {
+    return cpu_s < 0.45 * job.cpu.used_s.value_or(0)
+               ? 0
+               : std::round(ratio(ready_s, job.job.elapsed_s).value_or(0));
+  }
 };
 
-/// The thread that drives a GPU spins while it waits for it, so it proves nothing; nor do runtimes' threads.
-Saturated find_saturated_workers(const JobSummary& job, const Thresholds& limits) {
-  Saturated workers;
+/// Either the threads that drive GPUs, or the others. Runtimes' threads spin, and are neither.
+Saturated find_saturated(const JobSummary& job, bool of_drivers, const Thresholds& limits) {
+  Saturated found;
   for (const GpuNode& node : gpu_nodes(job)) {
     std::unordered_set<Reading> drivers;
     for (const auto& users : node.users) {
@@ -56,20 +63,33 @@ Saturated find_saturated_workers(const JobSummary& job, const Thresholds& limits
     }
     for (const RankRecord& rank : node.node->ranks) drivers.insert(rank.pid);
     for (const ThreadRecord& thread : node.node->threads) {
-      if (drivers.contains(thread.tid) || (thread.role != "Main" && thread.role != "Other")) continue;
+      if (drivers.contains(thread.tid) != of_drivers || (thread.role != "Main" && thread.role != "Other"))
+        continue;
       const double ready_s = to_seconds(thread.cpu_us.value_or(0)) + to_seconds(thread.wait_us.value_or(0));
       const double life_s = to_seconds(thread.time_us.value_or(0)) - to_seconds(thread.start_us.value_or(0));
       if (life_s >= 0.5 && 100 * ready_s >= limits.saturated_loader_percent * life_s)
-        workers.add(thread, ready_s);
+        found.add(thread, ready_s);
     }
   }
-  return workers;
+  return found;
+}
+
+/// A driver spins while it waits for its GPU, but that explains only the time in which the GPU was busy.
+std::optional<Finding> blame_drivers(const JobSummary& job, const Thresholds& limits) {
+  if (!job.mpi.unknown_because.empty() || job.mpi.percent > Figure(100 - limits.saturated_loader_percent))
+    return std::nullopt;
+  const Saturated drivers = find_saturated(job, true, limits);
+  if (drivers.count_in(job) < 1) return std::nullopt;
+  return Finding{fmt::format("The thread that drives a GPU ('{}') was saturated, and no loader worker was.",
+                             printable(drivers.example->name, 16)),
+                 "If it loads the data itself, leave that to workers (num_workers in PyTorch), with a CPU "
+                 "for each. Otherwise give each kernel more work, as with larger batches."};
 }
 
 std::optional<Finding> blame_workers(const JobSummary& job, double percent, const Thresholds& limits) {
-  const Saturated workers = find_saturated_workers(job, limits);
-  const double count = std::round(workers.ready_s / job.job.elapsed_s.value_or(1));
-  if (count < 1 || workers.cpu_s < 0.45 * job.cpu.used_s.value_or(0)) return std::nullopt;
+  const Saturated workers = find_saturated(job, false, limits);
+  const double count = workers.count_in(job);
+  if (count < 1) return blame_drivers(job, limits);
   const double tasks = std::max(as_figure(job.job.ranks).value_or(1), 1.0);
   const double wanted = std::ceil(count / tasks * std::min(80 / percent, 4.0));
   Finding finding{fmt::format("{} on the CPU ('{}') {} saturated, and probably cannot load data fast enough.",
@@ -132,10 +152,10 @@ extern const Rule starved_gpu{
     "io-bound,small-io,idle-cores,serial-phase,thread-imbalance,oversubscribed",
     "GPUs waited for their data",
     "The GPUs were used throughout, but for a small part of the time, while something that feeds them was at "
-    "its limit: either the job waited for storage, or worker threads or processes never rested. The two have "
-    "different remedies.\n"
-    "The thread that drives a GPU is not counted as a worker, since it spins while it waits. Nor are the "
-    "threads of OpenMP, MPI and the GPU's runtime.",
+    "its limit: the job waited for storage, or its loader workers never rested, or the thread that drives a "
+    "GPU did all the work itself. Each has its own remedy.\n"
+    "Any saturated thread or process beside the one that drives a GPU is taken for a loader. The threads of "
+    "OpenMP, MPI and the GPU's runtime are not, since they spin while they wait.",
     judge};
 
 }  // namespace jobcard::rules
