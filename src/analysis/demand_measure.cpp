@@ -9,7 +9,6 @@ namespace jobcard {
 namespace {
 
 using Outcome = Demand::Outcome;
-using Scope = Demand::Scope;
 
 /// Whether the job's CPUs did more than the command that was recorded.
 bool had_company(const JobSummary& summary) {
@@ -20,18 +19,18 @@ bool had_company(const JobSummary& summary) {
   return ratio(as_seconds(busy_us), summary.job.elapsed_s) > summary.cpu.mean_cpus.value_or(0) + 0.5;
 }
 
-Scope scope_of(const JobSummary& summary, bool accounted, const std::optional<Selection>& selection) {
-  if (selection && selection->kind == PartKind::command) return Scope::command;
+Demand::Scope scope_of(const JobSummary& summary, bool accounted, const std::optional<Selection>& selection) {
+  if (selection && selection->kind == PartKind::command) return Demand::Scope::command;
   const RunRecord& run = summary.measured.run;
   if (selection) {
     const bool has_own_cpus =
         selection->kind == PartKind::step && parse_integer(selection->name) && (accounted || !run.joined_us);
-    return has_own_cpus ? Scope::command : Scope::fragment;
+    return has_own_cpus ? Demand::Scope::command : Demand::Scope::fragment;
   }
-  if (!accounted && run.job_id.empty()) return Scope::job;
+  if (!accounted && run.job_id.empty()) return Demand::Scope::job;
   if (!accounted && !run.joined_us)
-    return run.step.empty() && had_company(summary) ? Scope::fragment : Scope::command;
-  return summary.job.id.find_first_of("_+") == std::string::npos ? Scope::job : Scope::member;
+    return run.step.empty() && had_company(summary) ? Demand::Scope::fragment : Demand::Scope::command;
+  return summary.job.id.find_first_of("_+") == std::string::npos ? Demand::Scope::job : Demand::Scope::member;
 }
 
 /// A script goes on after a step has failed, and then completes early.
@@ -123,7 +122,7 @@ bool lacks_nothing(const Demand& demand, const JobSummary& summary, bool account
   if (summary.job.partial_because.size() > (demand.outcome == Outcome::timed_out ? 1U : 0U)) return false;
   const double missed_s = as_seconds(summary.measured.run.joined_us).value_or(0);
   return accounting_agrees &&
-         (demand.scope == Scope::command || missed_s <= 0.1 * demand.elapsed_s.value_or(0) + 2);
+         (demand.scope == Demand::Scope::command || missed_s <= 0.1 * demand.elapsed_s.value_or(0) + 2);
 }
 
 }  // namespace

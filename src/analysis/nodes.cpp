@@ -187,6 +187,36 @@ Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
   return std::move(last);
 }
 
+/// What a file's series need of it, before it is narrowed and merged.
+struct Origin {
+  std::string path;
+  std::int64_t start_unix_us;
+  Reading joined_us;
+  Reading selection_ends_us{};
+};
+
+Origin origin_of(const Recording& recording, const std::optional<Selection>& selection) {
+  Origin origin{recording.path, start_of(recording.snapshot), recording.snapshot.run.joined_us};
+  for (const PartRecord& part : recording.snapshot.parts) {
+    if (selection && part.kind == static_cast<std::int64_t>(selection->kind) && part.name == selection->name)
+      origin.selection_ends_us = std::max(origin.selection_ends_us, part.time_us);
+  }
+  return origin;
+}
+
+/// A whole job's recording has its single commands too.
+void list_series(std::vector<SeriesFile>& files, std::vector<Origin>& origins, std::size_t node,
+                 std::int64_t start_unix_us) {
+  const bool has_whole_job =
+      std::any_of(origins.begin(), origins.end(), [](const Origin& origin) { return origin.joined_us; });
+  for (Origin& origin : origins) {
+    if (origin.path.empty() || (has_whole_job && !origin.joined_us)) continue;
+    const std::int64_t shift_us = origin.start_unix_us - start_unix_us;
+    files.push_back({std::move(origin.path), node, shift_us, origin.joined_us.value_or(0),
+                     origin.selection_ends_us ? *origin.selection_ends_us + shift_us : INT64_MAX});
+  }
+}
+
 template <class Record>
 void sort_by_serial(std::vector<Record>& rows) {
   std::sort(rows.begin(), rows.end(),
@@ -196,15 +226,19 @@ void sort_by_serial(std::vector<Record>& rows) {
 }  // namespace
 
 std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
-                                    const std::optional<Selection>& selection) {
+                                    const std::optional<Selection>& selection,
+                                    std::vector<SeriesFile>& series_files) {
   std::sort(recordings.begin(), recordings.end(), [](const Recording& left, const Recording& right) {
     return left.snapshot.run.id < right.snapshot.run.id;
   });
   std::map<std::pair<std::size_t, std::string>, std::vector<Snapshot>> files_by_node;
+  std::map<std::string, std::vector<Origin>> origins_by_node;
   std::int64_t file_number = 0;
   for (Recording& recording : recordings) {
     Snapshot& file = recording.snapshot;
+    Origin origin = origin_of(recording, selection);
     if (selection && !narrow(file, *selection)) continue;
+    origins_by_node[file.run.node].push_back(std::move(origin));
     if (!selection) select_hardware(file, {});
     renumber(file, file_number++);
     files_by_node[node_order(file.run.node)].push_back(std::move(file));
@@ -212,6 +246,7 @@ std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
   std::vector<Snapshot> nodes;
   for (auto& [name, files] : files_by_node) {
     Snapshot& node = nodes.emplace_back(merge_files(files, selection.has_value()));
+    list_series(series_files, origins_by_node[name.second], nodes.size() - 1, start_of(node));
     sort_by_serial(node.processes);
     sort_by_serial(node.threads);
     if (!node.run.requested_memory_bytes && !node.run.job_id.empty())

@@ -8,7 +8,8 @@ namespace jobcard {
 /// A node may have several files: recording was started twice, or single commands were recorded.
 /// Nodes with nothing of the selection are left out.
 std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
-                                    const std::optional<Selection>& selection);
+                                    const std::optional<Selection>& selection,
+                                    std::vector<SeriesFile>& series_files);
 
 /// Sorts node9 before node10.
 inline std::pair<std::size_t, std::string> node_order(const std::string& name) { return {name.size(), name}; }

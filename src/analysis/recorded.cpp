@@ -37,26 +37,6 @@ Reading count_ranks(const JobSummary& summary) {
   return std::max(summary.measured.run.ranks_wrapped, ranks.empty() ? Reading() : std::ssize(ranks));
 }
 
-std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRecord>& points) {
-  std::vector<JobSummary::Stretch> stretches;
-  TimelineRecord before;
-  for (const TimelineRecord& point : points) {
-    if (point.time_us <= Reading(before.time_us.value_or(0))) continue;
-    const auto growth = [&](Reading TimelineRecord::*counter) {
-      const Reading now = point.*counter;
-      return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
-    };
-    const Figure length_us = growth(&TimelineRecord::time_us);
-    stretches.push_back(
-        {to_seconds(*point.time_us), ratio(growth(&TimelineRecord::cpu_us), length_us),
-         point.memory_peak_bytes,
-         percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us)),
-         percent_of(growth(&TimelineRecord::gpu_busy_us), growth(&TimelineRecord::gpu_span_us)),
-         ratio(growth(&TimelineRecord::storage_wait_us), length_us)});
-  }
-  return stretches;
-}
-
 std::string source_name(Reading source) {
   return source == static_cast<std::int64_t>(UsageSource::cgroup) ? "cgroup" : "process tree";
 }
@@ -187,6 +167,26 @@ void take_hardware(JobSummary& summary) {
 }
 
 }  // namespace
+
+std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRecord>& points) {
+  std::vector<JobSummary::Stretch> stretches;
+  TimelineRecord before;
+  for (const TimelineRecord& point : points) {
+    if (point.time_us <= Reading(before.time_us.value_or(0))) continue;
+    const auto growth = [&](Reading TimelineRecord::*counter) {
+      const Reading now = point.*counter;
+      return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
+    };
+    const Figure length_us = growth(&TimelineRecord::time_us);
+    stretches.push_back(
+        {to_seconds(*point.time_us), ratio(growth(&TimelineRecord::cpu_us), length_us),
+         point.memory_peak_bytes,
+         percent_of(growth(&TimelineRecord::mpi_us), growth(&TimelineRecord::rank_us)),
+         percent_of(growth(&TimelineRecord::gpu_busy_us), growth(&TimelineRecord::gpu_span_us)),
+         ratio(growth(&TimelineRecord::storage_wait_us), length_us)});
+  }
+  return stretches;
+}
 
 void take_recorded_figures(JobSummary& summary, bool running) {
   const RunRecord& run = summary.measured.run;

@@ -276,7 +276,7 @@ Result<JobSummary> summarise(Evidence evidence) {
   const AccountingRow* const row = selected_row(evidence);
   const std::optional<Selection>& selection = evidence.selection;
   JobSummary summary;
-  summary.nodes = merge_by_node(std::move(evidence.recordings), selection);
+  summary.nodes = merge_by_node(std::move(evidence.recordings), selection, summary.files);
   if (selection && summary.nodes.empty() && row == nullptr) return nothing_selected(*selection);
   summary.measured = combine_nodes(summary.nodes);
   RunRecord& run = summary.measured.run;

@@ -15,6 +15,16 @@
 
 namespace jobcard {
 
+/// Where a card's series are. Adding `shift_us` to a time in the file gives the time on the card.
+struct SeriesFile {
+  std::string path;
+  std::size_t node = 0;  ///< Among the summary's `nodes`.
+  std::int64_t shift_us = 0;
+  std::int64_t begin_us = 0;  ///< In the file: when its collector began.
+  /// On the card. Rows outside are of other steps or marks.
+  std::int64_t end_us = INT64_MAX;
+};
+
 /// Every figure of a card, computed once. Views only choose and format.
 struct JobSummary {
   struct Job {
@@ -129,8 +139,9 @@ struct JobSummary {
   std::optional<Family> family;
   std::vector<Demand> demands;  ///< One, or one for each component of a heterogeneous job.
 
-  Snapshot measured;            ///< The nodes' totals together, without their lists.
-  std::vector<Snapshot> nodes;  ///< Processes and threads in the order in which they were found.
+  Snapshot measured;              ///< The nodes' totals together, without their lists.
+  std::vector<SeriesFile> files;  ///< By node, and then by start. Nothing is in two of them.
+  std::vector<Snapshot> nodes;    ///< Processes and threads in the order in which they were found.
 };
 
 /// Narrows a card to one step, mark or command.

@@ -1,7 +1,5 @@
 #include "views/acct.hpp"
 
-#include <fcntl.h>
-
 #include <cerrno>
 
 #include "cli/commands.hpp"
@@ -9,7 +7,7 @@
 #include "inquiry/acct_search.hpp"
 #include "model/scan.hpp"
 #include "os/clock.hpp"
-#include "os/descriptor.hpp"
+#include "os/whole_file.hpp"
 #include "recording/store.hpp"
 #include "scheduler/job_filter.hpp"
 #include "scheduler/values.hpp"
@@ -70,27 +68,16 @@ Result<AcctQuery> make_query(const AcctOptions& options, const Settings& setting
 int acct_command(const AcctOptions& options) {
   const auto query = make_query(options, load_settings_aloud());
   if (!query) return fail(query.error(), usage_status);
-  const std::string path = options.csv_file.value_or("-");
-  const Descriptor file(path == "-" ? -1
-                                    : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  const auto cannot_write = [&] {
-    return fail(
-        {"cannot write " + path, describe_errno(errno), "Name another file with -c, or - for stdout."});
-  };
-  if (path != "-" && !file) return cannot_write();
-
-  int write_status = 0;
+  WholeFile file(options.csv_file.value_or("-"));
+  if (file.failure()) return fail(*file.failure());
   int search_status = 0;
-  AcctView view(query->rows, options.csv_file.has_value(), [&](std::string_view text) {
-    if (write_status != 0) return;
-    if (!file) write_status = print(text);
-    if (file && !write_all(file.get(), text)) write_status = cannot_write();
-  });
+  AcctView view(query->rows, options.csv_file.has_value(), [&](std::string_view text) { file.write(text); });
   search_recordings(
       *query, [&](const AcctJob& job, const AcctRow& row) { view.add(job, row); },
       [&](const Error& problem) { search_status = fail(problem); });
   view.finish();
-  return std::max(write_status, search_status);
+  const Failure failure = file.finish();
+  return failure ? fail(*failure) : search_status;
 }
 
 }  // namespace jobcard

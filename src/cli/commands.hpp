@@ -67,6 +67,24 @@ struct ReportOptions {
 };
 int report_command(const ReportOptions& options);
 
+struct Report {
+  JobSummary summary;
+  Diagnosis diagnosis;
+};
+/// What `report` shows of the options' target, mark and attempt.
+Result<Report> make_report(const ReportOptions& options, const Settings& settings);
+
+/// `report -o`, and `plot` if there are metrics.
+struct DrawOptions {
+  ReportOptions report;
+  std::string output;
+  bool is_plot = false;
+  std::vector<std::string> metrics{};
+  Text picture_format{};
+};
+/// `words` are the whole command line.
+int draw_command(const DrawOptions& options, char* const* words);
+
 struct CompareOptions {
   std::vector<std::string> targets;
   Format format = Format::text;

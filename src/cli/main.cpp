@@ -45,6 +45,14 @@ void add_details(CLI::App* command, Details& details) {
   command->add_flag("--nodes", details.nodes, "Add a row for each node");
 }
 
+void add_target(CLI::App* command, ReportOptions& options) {
+  command->add_option("JOB", options.target, "JOB[.STEP], a run or a folder (default: latest)")
+      ->type_name("");
+  command->add_option("--mark", options.mark, "Only the phase of this name")->type_name("NAME");
+  command->add_option("--attempt", options.attempt, "Of a requeued job, from 1 (default: the last)")
+      ->type_name("N");
+}
+
 void add_judging(CLI::App* command, JudgingOptions& options) {
   add_text(command, "--judge-after", options.after_s, "SECONDS",
            "Judge the request of runs so long (default 60)");
@@ -70,6 +78,7 @@ class CommandLine {
     add_report();
     add_explain();
     add_compare();
+    add_plot();
     add_queue();
     add_history();
     add_acct();
@@ -179,18 +188,36 @@ class CommandLine {
   }
 
   void add_report() {
-    CLI::App* const report = add("report", "Show a job's card, during or after it",
-                                 "Examples:\n  jobcard report 461334\n  jobcard report 461334.2 --threads\n  "
-                                 "jobcard report results/ --format json",
-                                 [this] { return report_command(report_); });
-    report->add_option("JOB", report_.target, "JOB[.STEP], a run or a folder (default: latest)")
-        ->type_name("");
+    CLI::App* const report =
+        add("report", "Show a job's card, during or after it",
+            "Examples:\n  jobcard report 461334\n  jobcard report 461334.2 --threads\n  jobcard report "
+            "461334 -o card.html\n  "
+            "jobcard report results/ --format json",
+            [this] {
+              return output_ ? draw_command({report_, *output_}, words_.data()) : report_command(report_);
+            });
+    add_target(report, report_);
     add_format(report, report_.format);
+    add_text(report, "-o,--output", output_, "FILE", "Write it with charts, as .html or .pdf")
+        ->excludes("--format");
     add_details(report, report_.details);
     add_judging(report, report_.judging);
-    report->add_option("--mark", report_.mark, "Only the phase of this name")->type_name("NAME");
-    report->add_option("--attempt", report_.attempt, "Of a requeued job, from 1 (default: the last)")
-        ->type_name("N");
+  }
+
+  void add_plot() {
+    CLI::App* const plot = add(
+        "plot", "Draw metrics by node and time, as PNG or SVG",
+        "Examples:\n  jobcard plot 461334 -m cpu power -o run.png\n  jobcard plot 461334.2 -m gpu >gpu.svg",
+        [this] {
+          return draw_command({report_, output_.value_or("-"), true, metrics_, picture_format_},
+                              words_.data());
+        });
+    add_target(plot, report_);
+    plot->add_option("-m,--metrics", metrics_, "cpu, memory, gpu, power... (default: the main ones)")
+        ->delimiter(',')
+        ->type_name("METRIC");
+    add_text(plot, "-o,--output", output_, "FILE", "A .png or .svg (default: stdout)");
+    add_text(plot, "--format", picture_format_, "FORMAT", "For stdout: svg (default) or png");
   }
 
   void add_explain() {
@@ -292,6 +319,9 @@ class CommandLine {
   CollectOptions collect_;
   std::string finding_;
   bool markdown_ = false;
+  Text output_;
+  Text picture_format_;
+  std::vector<std::string> metrics_;
   std::string mark_;
   bool end_mark_ = false;
   bool leave_comment_ = false;

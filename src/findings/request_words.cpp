@@ -4,8 +4,6 @@
 
 namespace jobcard {
 
-using Scope = Demand::Scope;
-
 std::optional<Finding> judge_demands(const JobSummary& job, const Thresholds& limits, DemandJudge judge) {
   std::optional<Finding> dearest;
   Cost all;
@@ -23,21 +21,21 @@ std::optional<Finding> judge_demands(const JobSummary& job, const Thresholds& li
 }
 
 std::string subject(const Demand& demand, std::string_view superlative) {
-  if (demand.scope == Scope::array) return fmt::format("The array's {} task", superlative);
-  if (demand.scope == Scope::component) return "Component " + demand.id;
-  if (demand.scope >= Scope::command) return "This part of the job";
+  if (demand.scope == Demand::Scope::array) return fmt::format("The array's {} task", superlative);
+  if (demand.scope == Demand::Scope::component) return "Component " + demand.id;
+  if (demand.scope >= Demand::Scope::command) return "This part of the job";
   return demand.under_slurm ? "The job" : "The run";
 }
 
 std::string subject(const Demand& demand, const Demand::Kills& kills) {
-  if (demand.scope != Scope::array) return subject(demand, "");
+  if (demand.scope != Demand::Scope::array) return subject(demand, "");
   if (kills.runs == 1) return "Task " + kills.first_id;
   return fmt::format("Task {}, like {} more,", kills.first_id, kills.runs - 1);
 }
 
 std::string if_whole(const Demand& demand, const std::string& advice) {
   const std::string whole_id = demand.id.substr(0, demand.id.find_first_of("_+."));
-  if (demand.scope >= Scope::member)
+  if (demand.scope >= Demand::Scope::member)
     return fmt::format("{} But this is only a part: 'jobcard report {}' sizes the whole job.", advice,
                        whole_id);
   return demand.outcome == Demand::Outcome::completed ? advice

@@ -6,7 +6,6 @@ namespace jobcard {
 namespace {
 
 using Outcome = Demand::Outcome;
-using Scope = Demand::Scope;
 
 constexpr std::int64_t gibibyte = 1024 * mebibyte;
 
@@ -38,7 +37,7 @@ Reading enough_memory_bytes(const Demand& demand, const Thresholds& limits) {
 }
 
 bool is_judged(const Demand& demand, const Thresholds& limits) {
-  return demand.scope != Scope::fragment && demand.elapsed_s >= Figure(limits.judge_after_s);
+  return demand.scope != Demand::Scope::fragment && demand.elapsed_s >= Figure(limits.judge_after_s);
 }
 
 /// What is not recorded and not told by Slurm is taken to have two.
@@ -124,7 +123,7 @@ bool fits_in_time(const Demand& demand, const Thresholds& limits, const TaskLayo
   const double needed_s = slowest_s(demand, layout);
   if (needed_s == demand.elapsed_s) return true;
   // The other components would wait for this one.
-  return demand.scope != Scope::component && allowed_time_s(demand, limits, needed_s) >= needed_s;
+  return demand.scope != Demand::Scope::component && allowed_time_s(demand, limits, needed_s) >= needed_s;
 }
 
 std::optional<TaskLayout> smaller_layout(const Demand& demand, const Thresholds& limits,
@@ -231,7 +230,7 @@ bool cpus_can_be_judged(const Demand& demand, const Thresholds& limits) {
 }  // namespace
 
 bool is_whole(const Demand& demand) {
-  return demand.outcome == Outcome::completed && demand.scope <= Scope::component;
+  return demand.outcome == Outcome::completed && demand.scope <= Demand::Scope::component;
 }
 
 bool has_idle_nodes(const Demand& demand, const Thresholds& limits) {
@@ -264,8 +263,9 @@ bool has_idle_cores(const Demand& demand, const Thresholds& limits) {
 
 bool has_unused_memory(const Demand& demand, const Thresholds& limits) {
   const Reading enough_bytes = enough_memory_bytes(demand, limits);
-  if (!is_judged(demand, limits) || demand.outcome != Outcome::completed || demand.scope >= Scope::command ||
-      !enough_bytes || !demand.memory_bytes || !(demand.nodes_are_alike || demand.has_option("mem")))
+  if (!is_judged(demand, limits) || demand.outcome != Outcome::completed ||
+      demand.scope >= Demand::Scope::command || !enough_bytes || !demand.memory_bytes ||
+      !(demand.nodes_are_alike || demand.has_option("mem")))
     return false;
   return percent_of(as_figure(demand.memory_at_most_bytes), as_figure(demand.memory_bytes)) <
              Figure(limits.memory_unused_percent) &&
@@ -275,8 +275,8 @@ bool has_unused_memory(const Demand& demand, const Thresholds& limits) {
 }
 
 bool has_unused_time(const Demand& demand, const Thresholds& limits) {
-  if (!is_judged(demand, limits) || demand.outcome != Outcome::completed || demand.scope >= Scope::command ||
-      demand.restarted || !demand.limit_s)
+  if (!is_judged(demand, limits) || demand.outcome != Outcome::completed ||
+      demand.scope >= Demand::Scope::command || demand.restarted || !demand.limit_s)
     return false;
   return *demand.elapsed_s < *demand.limit_s * limits.time_unused_percent / 100 &&
          *demand.limit_s - *as_figure(time_for(*demand.elapsed_s, limits)) > limits.least_unused_minutes * 60;
@@ -299,7 +299,7 @@ Reading most_memory_bytes(const Demand& demand) {
 
 Resizing resize(const Demand& demand, const Thresholds& limits, const Wishes& wishes) {
   Resizing resizing;
-  if (demand.scope >= Scope::command) return resizing;
+  if (demand.scope >= Demand::Scope::command) return resizing;
   if (is_whole(demand) && is_judged(demand, limits)) {
     resizing.layout = smaller_layout(demand, limits, wishes);
     if (wishes.fewer_gpus) resizing.gpus_per_node = fewer_gpus_per_node(demand);
@@ -310,7 +310,8 @@ Resizing resize(const Demand& demand, const Thresholds& limits, const Wishes& wi
 }
 
 bool depends_on_partition(const Demand& demand, const Thresholds& limits) {
-  if (!demand.under_slurm || demand.partition_name.empty() || demand.scope == Scope::fragment) return false;
+  if (!demand.under_slurm || demand.partition_name.empty() || demand.scope == Demand::Scope::fragment)
+    return false;
   if (demand.out_of_memory.runs > 0 || demand.out_of_time.runs > 0) return true;
   // What is no finding on a partition without defaults or SMT is none on any.
   Demand at_worst = demand;

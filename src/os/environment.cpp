@@ -11,6 +11,12 @@ std::string own_program() {
   return std::filesystem::read_symlink("/proc/self/exe", error);
 }
 
+std::string installed_file(const std::string& under_prefix) {
+  const std::string program = own_program();
+  const std::string bin = program.substr(0, program.rfind('/'));
+  return bin.substr(0, bin.rfind('/')) + "/" + under_prefix;
+}
+
 std::string host_name() {
   utsname system{};
   ::uname(&system);

@@ -13,6 +13,8 @@ inline std::string variable(const std::string& name) {
 
 /// The path of this program, which is taken to be the same on every node.
 std::string own_program();
+/// A file that is installed beside it, such as "libexec/jobcard/jobcard-draw".
+std::string installed_file(const std::string& under_prefix);
 std::string host_name();
 
 /// One word for a POSIX shell.

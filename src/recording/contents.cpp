@@ -105,10 +105,13 @@ std::string encode_series(const Series& series) {
   return payload;
 }
 
-std::optional<Series> decode_series(std::string_view payload) {
+std::optional<Series> decode_series(std::string_view payload, std::span<const Scope> scopes) {
   Series series;
   TableDecoder table(payload);
-  while (table.next_table()) for_each_table_of_series(series, Decode{table});
+  while (table.next_table()) {
+    if (scopes.empty() || std::count(scopes.begin(), scopes.end(), table.scope()) > 0)
+      for_each_table_of_series(series, Decode{table});
+  }
   if (table.failed()) return std::nullopt;
   return series;
 }

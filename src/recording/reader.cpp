@@ -183,7 +183,8 @@ std::optional<RunRecord> read_identity(const std::string& path) {
   return snapshot ? std::optional(snapshot->run) : std::nullopt;
 }
 
-Failure read_series(const std::string& path, const std::function<void(const Series&)>& take_block) {
+Failure read_series(const std::string& path, const std::function<void(const Series&)>& take_block,
+                    std::span<const Scope> scopes) {
   constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
   const auto file = open_file(path);
   if (!file) return file.error();
@@ -197,7 +198,7 @@ Failure read_series(const std::string& path, const std::function<void(const Seri
     const FrameScan scan = scan_frames(unread);
     for (const Frame& frame : scan.frames) {
       const auto payload = frame.kind == FrameKind::series ? frame.payload() : std::nullopt;
-      if (const auto series = payload ? decode_series(*payload) : std::nullopt) take_block(*series);
+      if (const auto series = payload ? decode_series(*payload, scopes) : std::nullopt) take_block(*series);
     }
     unread.erase(0, unread.size() - std::min(scan.bytes_after_last, largest_payload_bytes + chunk_bytes));
   }

@@ -34,7 +34,8 @@ Result<Recording> read_recording(const std::string& path, Depth depth);
 std::optional<RunRecord> read_identity(const std::string& path);
 
 /// Hands over the blocks of the series in their order, one in memory at a time. Damaged ones are left out.
-Failure read_series(const std::string& path, const std::function<void(const Series&)>& take_block);
+Failure read_series(const std::string& path, const std::function<void(const Series&)>& take_block,
+                    std::span<const Scope> scopes = {});
 
 /// `read_recording` for a whole file in memory. `name` is for messages.
 Result<Recording> parse_recording(std::string_view bytes, const std::string& name);

@@ -6,17 +6,6 @@ namespace jobcard {
 namespace {
 
 template <class Record>
-std::int64_t entity_of(const Record& record) {
-  if constexpr (requires { record.serial; }) {
-    return record.serial.value_or(0);
-  } else if constexpr (requires { record.cpu; }) {
-    return record.cpu.value_or(0);
-  } else {
-    return 0;
-  }
-}
-
-template <class Record>
 void close_into(Rows<Record>& rows, std::unordered_map<std::int64_t, Window<Record>>& windows) {
   for (const auto& [entity, window] : windows) {
     if (Window<Record>::level_count == 0 || window.samples() == 1) {

@@ -16,22 +16,14 @@ std::string resource_time(double seconds, std::string_view resource) {
   return fmt::format("{:.{}f} {}-hours", seconds / 3600, seconds < 35820 ? 1 : 0, resource);
 }
 
-std::string cost_text(const Cost& cost) {
-  std::vector<std::string> parts;
-  for (const auto& [seconds, resource] :
-       {std::pair{cost.gpu_s, "GPU"}, {cost.core_s, "core"}, {cost.memory_gib_s, "GiB"}}) {
-    if (seconds >= 0.05) parts.push_back(resource_time(seconds, resource));
-  }
-  return parts.empty() ? "" : "Cost: " + list_names(parts) + ". ";
-}
-
 std::string numbered(const Diagnosis& diagnosis, std::size_t from, std::size_t to, TextStyle style) {
   std::string text;
   for (std::size_t at = from; at < std::min(to, diagnosis.findings.size()); ++at) {
     const Finding& finding = diagnosis.findings[at];
     const std::string number = fmt::format("{}. ", at + 1);
+    const std::string cost = cost_text(finding.cost);
     const std::string indent(number.size(), ' ');
-    text += "\n" + wrapped(number, printable(finding.evidence) + " " + cost_text(finding.cost) + "[" +
+    text += "\n" + wrapped(number, printable(finding.evidence) + (cost.empty() ? "" : " " + cost) + " [" +
                                        std::string(finding.id) + "]");
     text += wrapped(indent + "Fix: ", printable(finding.advice));
     for (const std::string& line : finding.paste)
@@ -41,6 +33,15 @@ std::string numbered(const Diagnosis& diagnosis, std::size_t from, std::size_t t
 }
 
 }  // namespace
+
+std::string cost_text(const Cost& cost) {
+  std::vector<std::string> parts;
+  for (const auto& [seconds, resource] :
+       {std::pair{cost.gpu_s, "GPU"}, {cost.core_s, "core"}, {cost.memory_gib_s, "GiB"}}) {
+    if (seconds >= 0.05) parts.push_back(resource_time(seconds, resource));
+  }
+  return parts.empty() ? "" : "Cost: " + list_names(parts) + ".";
+}
 
 std::string findings_text(const Diagnosis& diagnosis, TextStyle style) {
   std::string text = numbered(diagnosis, 0, most_on_card, style);

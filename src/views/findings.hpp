@@ -8,6 +8,9 @@
 
 namespace jobcard {
 
+/// "Cost: 3.2 core-hours.", or nothing.
+std::string cost_text(const Cost& cost);
+
 /// The worst three, for the card.
 std::string findings_text(const Diagnosis& diagnosis, TextStyle style);
 /// Those that the card leaves out.

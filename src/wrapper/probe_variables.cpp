@@ -36,9 +36,7 @@ std::string start_of_inboxes_of_runs() { return std::string(protocol_name) + "/i
 }  // namespace
 
 Result<std::string> find_probe() {
-  const std::string program = own_program();
-  const std::string bin = program.substr(0, program.rfind('/'));
-  const std::string path = bin.substr(0, bin.rfind('/')) + "/lib/jobcard" + std::string(probe_file);
+  const std::string path = installed_file("lib/jobcard" + std::string(probe_file));
   const std::string loss = "MPI and thread roles are not observed";
   if (::access(path.c_str(), R_OK) != 0)
     return Error{loss, "cannot read " + path + ": " + describe_errno(errno),

@@ -1,0 +1,21 @@
+#pragma once
+// The parts of a story, each from a file of its own.
+
+#include "charts/story.hpp"
+
+namespace jobcard {
+
+void add_tracks(Story& story, const JobSummary& summary);
+std::vector<Placement> map_placements(const JobSummary& summary, const Diagnosis& diagnosis);
+TrafficMatrix map_traffic(const MpiSummary& mpi);
+std::vector<Table> make_tables(const JobSummary& summary);
+
+/// The summary's files of one of its nodes.
+inline std::span<const SeriesFile> files_of(const JobSummary& summary, std::size_t node) {
+  const auto [first, last] =
+      std::equal_range(summary.files.begin(), summary.files.end(), SeriesFile{"", node},
+                       [](const auto& left, const auto& right) { return left.node < right.node; });
+  return {first, last};
+}
+
+}  // namespace jobcard
