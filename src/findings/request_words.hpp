@@ -11,6 +11,11 @@ using DemandJudge = std::optional<Finding> (*)(const Demand& demand, const Thres
 /// The dearest finding of any of the job's components, with the cost of all.
 std::optional<Finding> judge_demands(const JobSummary& job, const Thresholds& limits, DemandJudge judge);
 
+template <DemandJudge judge>
+std::optional<Finding> for_each_demand(const JobSummary& job, const Thresholds& limits) {
+  return judge_demands(job, limits, judge);
+}
+
 /// "The job", "Component 12+1", "This command", or for an array "Its" `superlative` "task".
 std::string subject(const Demand& demand, std::string_view superlative);
 /// "The job", or for an array "3 of 40 tasks, first 12_7,".

@@ -48,6 +48,6 @@ extern const Rule idle_cores{
     "as it is told to. Idle CPUs are charged all the same, and make the job wait longer in the queue.\n"
     "One busy thread on each core counts as full use. Jobs that were given whole nodes, that hold CPUs for "
     "their memory, or whose GPUs are not known to be busy are left alone.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules

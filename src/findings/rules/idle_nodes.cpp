@@ -33,6 +33,6 @@ extern const Rule idle_nodes{
     "A job script runs on the first node only. The others get work from srun or mpirun, and only a program "
     "that is written for several nodes can share its work with them.\n"
     "Ranks that are started through ssh run outside the job. Where that may have happened, nothing is said.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules

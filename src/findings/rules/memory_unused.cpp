@@ -31,6 +31,6 @@ extern const Rule memory_unused{
     "that of the fullest node, with mapped files and without page cache. A job that reads the same files "
     "again and again may be faster with room to cache them.\n"
     "Jobs that took the default amount or whole nodes are left alone.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules

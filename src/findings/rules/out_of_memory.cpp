@@ -45,6 +45,6 @@ extern const Rule out_of_memory{
     "The kernel kills a process when the job reaches its limit. That can happen between two samples, so the "
     "peak on record may be far below the limit; the job needed more all the same. Files in /dev/shm and "
     "other tmpfs count too.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules

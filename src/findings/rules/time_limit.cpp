@@ -41,6 +41,6 @@ extern const Rule time_limit{
     "Whatever the job had not saved by then is lost. A longer limit is suggested only as far as the "
     "partition is known to allow it. If the program saves checkpoints and is meant to run into the limit, "
     "silence this finding.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules

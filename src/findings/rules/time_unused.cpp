@@ -24,6 +24,6 @@ extern const Rule time_unused{
     "Unused time is not charged, so this finding has no cost and comes last. But a scheduler plans with the "
     "limit: a short job fits into gaps that a long one must wait out.\n"
     "A job that was requeued is left alone, since it may have gone on from a checkpoint.",
-    [](const JobSummary& job, const Thresholds& limits) { return judge_demands(job, limits, judge); }};
+    for_each_demand<judge>};
 
 }  // namespace jobcard::rules
