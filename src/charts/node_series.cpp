@@ -191,7 +191,12 @@ NodeCells read_node_cells(const Snapshot& node, std::span<const SeriesFile> file
     rows += reader.job_rows;
     merge(cells, std::move(reader.cells));
   }
-  if (rows < std::min(few_rows, node.timeline.size())) take_overview(cells, node, grid);
+  const std::vector<Cell>& cpu = cells[{position_of("cpu"), -1}];
+  const auto known = static_cast<std::size_t>(
+      std::count_if(cpu.begin(), cpu.end(), [](const Cell& cell) { return cell.known(); }));
+  // On thousands of nodes the size limit leaves rows for only some of the time.
+  const bool is_sparse = node.run.nodes > Reading(500) && known < grid.cells * 9 / 10;
+  if (is_sparse || rows < std::min(few_rows, node.timeline.size())) take_overview(cells, node, grid);
   return cells;
 }
 

@@ -1,6 +1,7 @@
 #include "recording/recorder.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <utility>
 
@@ -48,9 +49,15 @@ void drop_lists(Snapshot& snapshot) {
     std::erase_if(*rows, is_of_part);
 }
 
+/// On thousands of nodes, ten rows would take what the budget has for hours.
+std::int64_t first_row_us(std::int64_t interval_us, std::int64_t nodes) {
+  const auto thousands = static_cast<std::uint64_t>(std::clamp<std::int64_t>(nodes / 500, 1, 16));
+  return interval_us * static_cast<std::int64_t>(std::bit_floor(thousands));
+}
+
 FrameKind kind_of(Purse purse) {
-  constexpr std::array kinds{FrameKind::summary, FrameKind::summary, FrameKind::totals, FrameKind::series,
-                             FrameKind::retired};
+  constexpr std::array kinds{FrameKind::summary, FrameKind::summary, FrameKind::totals,
+                             FrameKind::series,  FrameKind::series,  FrameKind::retired};
   return kinds.at(static_cast<std::size_t>(purse));
 }
 
@@ -66,8 +73,8 @@ Recorder::Recorder(const RunRecord& run, const std::vector<GapRecord>& gaps, std
       // Nodes write at different moments, so that a file server never gets them all at once.
       stagger_us_(nodes > 1 ? static_cast<std::int64_t>(std::hash<std::string>{}(run.node) % 9) * second_us
                             : 0),
-      row_due_us_(interval_us_),
-      row_length_us_(interval_us_) {
+      overview_{Purse::overview, interval_us_, first_row_us(interval_us_, nodes)},
+      details_{Purse::details, interval_us_, first_row_us(interval_us_, nodes)} {
   Snapshot identity;
   identity.run = run;
   queued_ = first_line();
@@ -80,7 +87,8 @@ void Recorder::take_in(const Sample& sample) {
   const std::int64_t elapsed_us = std::max<std::int64_t>(sample.job.time_us.value_or(0) - age_us_, 1);
   const auto weight = static_cast<double>(elapsed_us);
   age_us_ = sample.job.time_us.value_or(0);
-  series_.add(sample, weight);
+  overview_.buffer.add_overview(sample, weight);
+  details_.buffer.add_details(sample, weight);
   job_levels_.add(sample.job, weight);
   node_levels_.add(sample.node, weight);
   paced_cpu_us_ += sample.job.busy_millicpus.value_or(0) * elapsed_us / 1000;
@@ -96,11 +104,13 @@ void Recorder::take_in(const Sample& sample) {
 void Recorder::add(const Sample& sample) {
   take_in(sample);
   const std::size_t live_entities = sample.processes.size() + sample.threads.size();
-  if (age_us_ >= row_due_us_ || series_.open_entities() > live_entities + SeriesBuffer::most_buffered_rows) {
-    series_.close_rows();
-    ++rows_in_block_;
-    if (series_.closed_rows() > SeriesBuffer::most_buffered_rows) queue_series();
-    row_due_us_ = (age_us_ / row_length_us_ + 1) * row_length_us_;
+  for (Stream* stream : {&overview_, &details_}) {
+    if (age_us_ < stream->row_due_us &&
+        stream->buffer.open_entities() <= live_entities + SeriesBuffer::most_buffered_rows)
+      continue;
+    stream->close_rows();
+    if (stream->buffer.closed_rows() > SeriesBuffer::most_buffered_rows) queue_series(*stream);
+    stream->row_due_us = (age_us_ / stream->row_length_us + 1) * stream->row_length_us;
   }
   queue_retired();
   if (age_us_ < flush_due_us_) return;
@@ -123,7 +133,7 @@ void Recorder::add(const Sample& sample) {
 }
 
 void Recorder::flush(const Sample& sample, Purse purse) {
-  queue_series();
+  for (Stream* stream : {&overview_, &details_}) queue_series(*stream);
   if (budget_.left(purse, age_us_) <= 0 || !queue(purse, encode_snapshot(snapshot_of(sample)))) {
     Snapshot totals;
     totals.job = sample.job;
@@ -134,9 +144,10 @@ void Recorder::flush(const Sample& sample, Purse purse) {
 
 std::string Recorder::finish(const Sample& sample) {
   take_in(sample);
-  series_.close_rows();
-  ++rows_in_block_;
-  queue_series();
+  for (Stream* stream : {&overview_, &details_}) {
+    stream->close_rows();
+    queue_series(*stream);
+  }
   Snapshot snapshot = snapshot_of(sample);
   std::string frame;
   const auto fits = [&] {
@@ -144,12 +155,13 @@ std::string Recorder::finish(const Sample& sample) {
     frame = encode_frame(FrameKind::summary, payload);
     return payload.size() <= largest_payload_bytes && budget_.has_room_to_finish(frame.size());
   };
-  for (const auto drop : {drop_traffic, drop_lists}) {
-    if (fits()) break;
-    drop(snapshot);
-    frame.clear();
+  if (!fits()) {
+    drop_traffic(snapshot);
+    if (!fits()) {
+      drop_lists(snapshot);
+      fits();
+    }
   }
-  if (frame.empty()) fits();
   output_(std::exchange(queued_, {}) + frame, false);
   return first_line() + frame;
 }
@@ -182,23 +194,23 @@ bool Recorder::queue(Purse purse, const std::string& payload) {
   return true;
 }
 
-void Recorder::queue_series() {
-  if (rows_in_block_ == 0) return;
+void Recorder::queue_series(Stream& stream) {
+  if (stream.rows_in_block == 0) return;
   const std::size_t before = queued_.size();
-  const bool stored = queue(Purse::series, series_.take_block());
-  const double row_bytes =
-      static_cast<double>(queued_.size() - before) / static_cast<double>(std::exchange(rows_in_block_, 0));
+  const bool stored = queue(stream.purse, stream.buffer.take_block());
+  const double row_bytes = static_cast<double>(queued_.size() - before) /
+                           static_cast<double>(std::exchange(stream.rows_in_block, 0));
 
   // The shortest rows that the budget can pay for over the next stretch of the job. A first row is
   // several times the size of later ones, so lengths only double from one block to the next.
   const std::int64_t horizon_us = std::max(60 * second_us, age_us_ / 4);
-  const double affordable_rows = stored ? budget_.left(Purse::series, age_us_ + horizon_us) / row_bytes : 0;
-  const std::int64_t longest_us = std::min(2 * row_length_us_, horizon_us);
-  row_length_us_ = interval_us_;
-  while (row_length_us_<longest_us&& static_cast<double>(horizon_us) / static_cast<double>(row_length_us_)>
-             affordable_rows) {
-    row_length_us_ *= 2;
-  }
+  const double affordable_rows = stored ? budget_.left(stream.purse, age_us_ + horizon_us) / row_bytes : 0;
+  const std::int64_t longest_us = std::min(2 * stream.row_length_us, horizon_us);
+  const auto is_too_dear = [&](std::int64_t length_us) {
+    return affordable_rows * to_seconds(length_us) < to_seconds(horizon_us);
+  };
+  stream.row_length_us = interval_us_;
+  while (stream.row_length_us < longest_us && is_too_dear(stream.row_length_us)) stream.row_length_us *= 2;
 }
 
 void Recorder::queue_retired() {

@@ -31,10 +31,24 @@ class Recorder {
   std::string finish(const Sample& sample);
 
  private:
+  /// Rows that lengthen together. A node's many threads thus cost its timelines nothing.
+  struct Stream {
+    Purse purse;
+    std::int64_t row_due_us;
+    std::int64_t row_length_us;
+    std::int64_t rows_in_block = 0;
+    SeriesBuffer buffer{};
+
+    void close_rows() {
+      buffer.close_rows();
+      ++rows_in_block;
+    }
+  };
+
   void take_in(const Sample& sample);
   [[nodiscard]] Snapshot snapshot_of(const Sample& sample) const;
   bool queue(Purse purse, const std::string& payload);
-  void queue_series();
+  void queue_series(Stream& stream);
   void queue_retired();
 
   const RunRecord& run_;
@@ -47,14 +61,12 @@ class Recorder {
 
   std::int64_t age_us_ = 0;
   std::int64_t flush_due_us_ = 0;
-  std::int64_t row_due_us_;
-  std::int64_t row_length_us_;
-  std::int64_t rows_in_block_ = 0;
   std::int64_t rows_retired_ = 0;
   std::int64_t rows_dropped_ = 0;
   std::int64_t paced_cpu_us_ = 0;
 
-  SeriesBuffer series_;
+  Stream overview_;
+  Stream details_;
   Timeline timeline_;
   Window<JobRecord> job_levels_;
   Window<NodeRecord> node_levels_;

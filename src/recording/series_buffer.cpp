@@ -5,6 +5,10 @@
 namespace jobcard {
 namespace {
 
+void add_to(auto& windows, const auto& record, double weight) {
+  windows[entity_of(record)].add(record, weight);
+}
+
 template <class Record>
 void close_into(Rows<Record>& rows, std::unordered_map<std::int64_t, Window<Record>>& windows) {
   for (const auto& [entity, window] : windows) {
@@ -42,19 +46,19 @@ void group_by_entity(std::vector<Record>& rows) {
 
 }  // namespace
 
-void SeriesBuffer::add(const Sample& sample, double weight) {
-  const auto add_to = [&](auto& windows, const auto& record) {
-    windows[entity_of(record)].add(record, weight);
-  };
-  add_to(job_, sample.job);
-  add_to(node_, sample.node);
-  for (const CpuRecord* cpu : sample.cpus) add_to(cpus_, *cpu);
-  for (const ProcessRecord* process : sample.processes) add_to(processes_, *process);
-  for (const ProcessRecord& process : sample.ended_processes) add_to(processes_, process);
-  for (const ThreadRecord* thread : sample.changed_threads) add_to(threads_, *thread);
-  for (const RankRecord& rank : sample.ranks) add_to(ranks_, rank);
-  for (const GpuRecord& gpu : sample.gpus) add_to(gpus_, gpu);
-  if (sample.meters.time_us) add_to(meters_, sample.meters);
+void SeriesBuffer::add_overview(const Sample& sample, double weight) {
+  add_to(job_, sample.job, weight);
+  add_to(node_, sample.node, weight);
+  for (const GpuRecord& gpu : sample.gpus) add_to(gpus_, gpu, weight);
+  if (sample.meters.time_us) add_to(meters_, sample.meters, weight);
+}
+
+void SeriesBuffer::add_details(const Sample& sample, double weight) {
+  for (const CpuRecord* cpu : sample.cpus) add_to(cpus_, *cpu, weight);
+  for (const ProcessRecord* process : sample.processes) add_to(processes_, *process, weight);
+  for (const ProcessRecord& process : sample.ended_processes) add_to(processes_, process, weight);
+  for (const ThreadRecord* thread : sample.changed_threads) add_to(threads_, *thread, weight);
+  for (const RankRecord& rank : sample.ranks) add_to(ranks_, rank, weight);
 }
 
 void SeriesBuffer::close_rows() {

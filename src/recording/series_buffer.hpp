@@ -14,7 +14,10 @@ class SeriesBuffer {
   /// A block should be taken once it has this many.
   static constexpr std::size_t most_buffered_rows = 4096;
 
-  void add(const Sample& sample, double weight);
+  /// The job, the node, its GPUs and meters.
+  void add_overview(const Sample& sample, double weight);
+  /// CPUs, processes, threads and ranks.
+  void add_details(const Sample& sample, double weight);
 
   /// Ends the current row of every entity that was sampled during it.
   void close_rows();

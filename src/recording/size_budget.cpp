@@ -12,9 +12,10 @@ constexpr double job_limit_bytes = 1e9;
 constexpr double reserve_share = 0.2;
 
 /// `bytes_per_doubling` each time the age doubles, from the first hour on: 7.4 times in a week.
-/// Ten years make 17 doublings, and those must fit `share_bytes`.
+/// It never reaches `share_bytes`, of which the first hour may take a fifth and a week two thirds.
 double by_doubling(double bytes_per_doubling, double share_bytes, double age_s) {
-  return std::min(bytes_per_doubling, share_bytes / 17) * std::log2(1 + age_s / 3600);
+  const double doublings = std::log2(1 + age_s / 3600);
+  return doublings * std::min(bytes_per_doubling, share_bytes / (doublings + 4));
 }
 
 }  // namespace
@@ -33,8 +34,10 @@ double SizeBudget::allowed(Purse purse, std::int64_t age_us) const {
       const double share = 0.35 * node_limit_;
       return share * age_s / (age_s + share / first_bytes_per_s);
     }
-    case Purse::series:
-      return by_doubling(3.2e6 * series_scale_, 0.25 * node_limit_, age_s);
+    case Purse::overview:
+      return by_doubling(1.0e6 * series_scale_, 0.15 * node_limit_, age_s);
+    case Purse::details:
+      return by_doubling(2.4e6 * series_scale_, 0.1 * node_limit_, age_s);
     case Purse::summaries:
       return by_doubling(1.0e6, 0.1 * node_limit_, age_s);
     case Purse::requested_summaries:

@@ -6,7 +6,7 @@
 
 namespace jobcard {
 
-enum class Purse : std::uint8_t { summaries, requested_summaries, totals, series, retired };
+enum class Purse : std::uint8_t { summaries, requested_summaries, totals, overview, details, retired };
 
 /// How many bytes of each kind of frame a node may have written by a given age. The allowances grow
 /// ever more slowly, so that nothing need be rewritten for a job of any length to stay under 1 GB.
@@ -29,7 +29,7 @@ class SizeBudget {
 
   double node_limit_;
   double series_scale_;
-  std::array<double, 5> spent_{};
+  std::array<double, 6> spent_{};
   double total_spent_ = 0;
 };
 

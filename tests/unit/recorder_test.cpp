@@ -39,6 +39,21 @@ TEST(Recorder, AYoungJobKeepsEverySample) {
     ASSERT_EQ(times_s[static_cast<std::size_t>(second - 1)], second);
 }
 
+TEST(Recorder, ManyThreadsCostTheTimelinesNothing) {
+  const auto times_of_rows = [](std::size_t ranks) {
+    InventedJob job(ranks, 128, 8);
+    while (job.age_us < 2700 * second_us) job.advance(1);
+    job.finish();
+    std::vector<std::int64_t> times_s;
+    for (const JobRecord& row : job_rows(job.bytes).values) times_s.push_back(*row.time_us / second_us);
+    return times_s;
+  };
+  const std::vector<std::int64_t> times_s = times_of_rows(128);
+  EXPECT_GT(times_s.size(), times_of_rows(1).size() * 9 / 10);
+  for (std::size_t at = 1; at < times_s.size(); ++at)
+    EXPECT_LE(times_s[at] - times_s[at - 1], 64) << times_s[at];
+}
+
 TEST(Recorder, LongerRowsKeepMinimumMeanAndMaximum) {
   InventedJob job(4, 1000);
   for (int second = 1; second <= 3000; ++second) {
