@@ -26,6 +26,19 @@ Invocation through_pdsh(const AllocationPlan& plan, const std::string& option) {
            shell_quoted(own_program()), std::string(collect_command), "--plan=" + encode_plan(plan), option}};
 }
 
+std::vector<std::string> overlapping_step(std::int64_t node_count) {
+  const std::string nodes = std::to_string(node_count);
+  return {"srun", "--job-name=" + std::string(own_step_name), "--nodes=" + nodes, "--ntasks=" + nodes,
+          "--ntasks-per-node=1",
+          // Without these our step would hold CPUs, memory or GPUs against the application's. It does share
+          // the job's GPUs, or Slurm's device cgroup would hide them from us.
+          "--overlap", "--mem=0", "--mpi=none",
+          // It sees all the job's CPUs, and is bound to none.
+          "--whole", "--cpu-bind=none",
+          // One node's failure ends nobody else's recording.
+          "--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--chdir=/", "--export=ALL"};
+}
+
 }  // namespace
 
 bool step_would_block_others(std::int64_t patience_us) {
@@ -43,17 +56,7 @@ Invocation launch_on_this_node(const AllocationPlan& plan) {
 }
 
 Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishes wishes) {
-  const std::string nodes = std::to_string(plan.job.nodes.value_or(1));
-  std::vector<std::string> words{
-      "srun", "--job-name=" + std::string(own_step_name), "--nodes=" + nodes, "--ntasks=" + nodes,
-      "--ntasks-per-node=1",
-      // Without these our step would hold CPUs, memory or GPUs against the application's. It does share the
-      // job's GPUs, or Slurm's device cgroup would hide them from us.
-      "--overlap", "--mem=0", "--mpi=none",
-      // It sees all the job's CPUs, and is bound to none.
-      "--whole", "--cpu-bind=none",
-      // One node's failure ends nobody else's recording.
-      "--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--chdir=/", "--export=ALL"};
+  std::vector<std::string> words = overlapping_step(plan.job.nodes.value_or(1));
   if (wishes.no_network) words.emplace_back("--network=no_vni");
   if (wishes.all_gpus && plan.job.gpus_on_first_node > Reading(0))
     words.push_back("--gpus-per-node=" + std::to_string(*plan.job.gpus_on_first_node));
@@ -61,6 +64,18 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishe
   const std::vector<std::string> collector = launch_on_this_node(plan).arguments;
   words.insert(words.end(), collector.begin(), collector.end());
   return {words, finds_the_job};
+}
+
+Invocation visit_with_srun(const std::string& raw_job_id, std::int64_t nodes,
+                           const std::vector<std::string>& command) {
+  std::vector<std::string> words = overlapping_step(nodes);
+  words.insert(words.end(), {"--jobid=" + raw_job_id, "--gres=none"});
+  words.insert(words.end(), command.begin(), command.end());
+  // We may be in another job.
+  return {words, [](std::string_view name) {
+            return finds_the_job(name) && !name.starts_with("SLURM_JOB") && name != "SLURM_HET_SIZE" &&
+                   name != "SLURM_STEPMGR";
+          }};
 }
 
 Invocation launch_with_pdsh(const AllocationPlan& plan) { return through_pdsh(plan, ""); }

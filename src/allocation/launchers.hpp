@@ -25,6 +25,10 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishe
 Invocation launch_with_pdsh(const AllocationPlan& plan);
 Invocation launch_on_this_node(const AllocationPlan& plan);
 
+/// Runs `command` once on each node of a running job, from inside or outside it.
+Invocation visit_with_srun(const std::string& raw_job_id, std::int64_t nodes,
+                           const std::vector<std::string>& command);
+
 /// pdsh passes no input on, so each order takes a call of its own.
 Invocation order_with_pdsh(const AllocationPlan& plan, std::string_view numbered_order);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "analysis/stall.hpp"
 #include "model/scan.hpp"
 
 namespace jobcard {
@@ -123,7 +124,10 @@ void judge_ending(JobSummary& summary, const AccountingRow* accounted, const Cir
       (accounted != nullptr && (!job.signal || job.signal == SIGTERM || job.signal == SIGKILL));
   const std::string cause = cause_of_death(job, cancelled);
   // A requeue looks the same from inside the job.
-  because(true, accounted == nullptr && cause == "the job was cancelled" ? cause + " or requeued" : cause);
+  const bool hung = was_ended_for_hanging(summary.nodes);
+  because(hung, "--kill-on-hang ended a command that made no progress");
+  because(!hung || cause != "the job was cancelled",
+          accounted == nullptr && cause == "the job was cancelled" ? cause + " or requeued" : cause);
   // On cgroup v1 a step's count of kills vanishes with the step, often before we have read it.
   const bool at_limit =
       percent_of(as_figure(summary.memory.peak_bytes), as_figure(run.memory_limit_bytes)) > Figure(90);

@@ -28,6 +28,8 @@ struct RunOptions {
   Text cpus;
   Text memory;
   Text time;
+  Text on_hang;
+  Text kill_on_hang;
   bool quiet = false;
   bool no_probe = false;
   Details details;
@@ -64,6 +66,13 @@ struct ReportOptions {
   Details details;
 };
 int report_command(const ReportOptions& options);
+
+struct StacksOptions {
+  std::string target;
+  bool full = false;
+  bool stored = false;
+};
+int stacks_command(const StacksOptions& options);
 
 struct Whose {
   Text users;

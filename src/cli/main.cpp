@@ -59,6 +59,7 @@ class CommandLine {
     if (words.size() > 1 && std::string_view(words[1]) == "run") return;  // It starts once per rank.
     add_job_commands();
     add_report();
+    add_stacks();
     add_queue();
     add_history();
     add_acct();
@@ -132,6 +133,9 @@ class CommandLine {
     add_text(run, "--cpus", run_.cpus, "N", "Judge against this many CPUs");
     add_text(run, "--mem", run_.memory, "SIZE", "Judge against this much memory: 500M, 16G");
     add_text(run, "--time", run_.time, "TIME", "Judge against this time: 45, 2:00:00, 1-12");
+    add_text(run, "--on-hang", run_.on_hang, "COMMAND", "Run this once if the job seems to hang");
+    add_text(run, "--kill-on-hang", run_.kill_on_hang, "DURATION",
+             "End it after so long without progress: 10min");
     run->add_flag("--quiet", run_.quiet, "Print no card");
     run->add_flag("--no-probe", run_.no_probe, "Load nothing into the command's processes");
     add_details(run, run_.details);
@@ -179,6 +183,17 @@ class CommandLine {
     report->add_option("--mark", report_.mark, "Only the phase of this name")->type_name("NAME");
     report->add_option("--attempt", report_.attempt, "Of a requeued job, from 1 (default: the last)")
         ->type_name("N");
+  }
+
+  void add_stacks() {
+    CLI::App* const stacks = add("stacks", "Show where every rank is right now",
+                                 "The job goes on. Of one that has ended, it shows what --kill-on-hang "
+                                 "stored.\n\nExample:\n  jobcard stacks 461334",
+                                 [this] { return stacks_command(stacks_); });
+    stacks->add_option("JOB", stacks_.target, "JOB[.STEP], a run or a folder (default: latest)")
+        ->type_name("");
+    stacks->add_flag("--full", stacks_.full, "Add the frames inside MPI");
+    stacks->add_flag("--stored", stacks_.stored, "Show the stored stacks, even if the job still runs");
   }
 
   void add_queue() {
@@ -252,6 +267,7 @@ class CommandLine {
   RunOptions run_;
   StartCommandOptions start_;
   ReportOptions report_;
+  StacksOptions stacks_;
   QueueOptions queue_;
   HistoryOptions history_;
   AcctOptions acct_;

@@ -8,6 +8,7 @@
 #include "model/printable.hpp"
 #include "os/child.hpp"
 #include "os/environment.hpp"
+#include "sentry/sentry.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/command.hpp"
 #include "wrapper/probe_variables.hpp"
@@ -37,11 +38,27 @@ Failure read_option(Reading& amount, std::string_view flag, const std::optional<
   return std::nullopt;
 }
 
+Result<HangOrders> read_hang_orders(const RunOptions& options, const Settings& settings) {
+  HangOrders orders{options.on_hang.value_or(""), 60 * second_us, {}};
+  static_cast<void>(settings);
+  if (options.on_hang && trim(orders.command).empty())
+    return Error{"--on-hang", "the command is empty", "Try --on-hang 'jobcard stacks \"$JOBCARD_JOB\"'."};
+  if (!options.kill_on_hang) return orders;
+  const auto patience_us = parse_hang_duration(*options.kill_on_hang);
+  if (!patience_us) return patience_us.error();
+  orders.kill_after_us = *patience_us;
+  return orders;
+}
+
 /// One `jobcard run`, in whichever position it finds itself.
 class Run {
  public:
-  Run(WrapperPlan plan, StartOptions start, bool quiet, Details details)
-      : plan_(std::move(plan)), start_(std::move(start)), quiet_(quiet), details_(details) {}
+  Run(WrapperPlan plan, StartOptions start, HangOrders hang, bool quiet, Details details)
+      : plan_(std::move(plan)),
+        start_(std::move(start)),
+        hang_(std::move(hang)),
+        quiet_(quiet),
+        details_(details) {}
 
   int carry_out() {
     if (plan_.output.empty() && is_inside_a_run()) return as_part_of_enclosing_run();
@@ -78,6 +95,8 @@ class Run {
   }
 
   [[nodiscard]] int become_command() const {
+    if (hang_.any() && speaks_for_its_launch())
+      warn("ignoring --on-hang and --kill-on-hang: they belong on the 'jobcard run' that records.");
     ::execvp(plan_.arguments[0], plan_.arguments);
     return report_exec_error(plan_.arguments[0], errno);
   }
@@ -103,6 +122,7 @@ class Run {
 
   int with_own_collector() {
     if (job_ && job_->on_a_node) describe_job();
+    post_sentry("");
     const WrapperOutcome outcome = wrap(plan_);
     const auto draw = [&] {
       auto own = outcome.card.empty() ? read_recording(*outcome.remains, Depth::card)
@@ -112,7 +132,7 @@ class Run {
       print_card(STDERR_FILENO, summary, details_, outcome.saved ? target_for(summary.job.id) : "");
     };
     if (!quiet_ && (!outcome.card.empty() || outcome.remains)) run_apart(draw, card_patience_us);
-    end_like(outcome.wait_status);
+    end(outcome.wait_status);
   }
 
   /// The card is of the time that the command took, on all the job's nodes.
@@ -126,11 +146,12 @@ class Run {
     warn_of_unused_options(recording.folder());
     plan_.other_collector = {job_->id(),
                              [&](pid_t) { recording.tell(order::with(order::end, command.name)); }};
+    if (recorded) post_sentry(recording.folder());
     const int wait_status = wrap(plan_).wait_status;
     recording.let_go();
     pass_on_warning(recording);
     if (recorded) draw_from_job(recording.folder(), command, wait_status, 0);
-    end_like(wait_status);
+    end(wait_status);
   }
 
   int as_rank_of_recorded_job(const JobComponent& component) {
@@ -142,6 +163,8 @@ class Run {
                    order::with(order::exited, std::to_string(command) + " " + ranks_here), order_patience_us);
     };
     plan_.other_collector = {job_->id(), show_zombie};
+    if (launch_->rank == 0 && hang_.any())
+      post_sentry(give_order(socket_of_job(component.raw_id), order::ping, order_patience_us).value_or(""));
     const int wait_status = wrap(plan_).wait_status;
     if (launch_->rank == 0 && !quiet_) {
       const std::string folder =
@@ -149,6 +172,19 @@ class Run {
       draw_from_job(folder, {PartKind::step, job_->step}, wait_status,
                     parse_integer(variable("SLURM_STEP_NUM_NODES")).value_or(0));
     }
+    end(wait_status);
+  }
+
+  /// `job_folder` is that of the whole job's recording, if the command is part of one.
+  void post_sentry(const std::string& job_folder) {
+    if (hang_.any() && speaks_for_its_launch())
+      sentry_ = Sentry(
+          hang_, {job_ && (job_->on_a_node || !job_folder.empty()) ? job_ : std::nullopt, job_folder,
+                  job_ && is_slurms_task() && launch_->ranks > Reading(1) ? job_->step : "", plan_.output});
+  }
+
+  [[noreturn]] void end(int wait_status) {
+    sentry_.dismiss();
     end_like(wait_status);
   }
 
@@ -174,6 +210,8 @@ class Run {
 
   WrapperPlan plan_;
   StartOptions start_;
+  HangOrders hang_;
+  Sentry sentry_;
   bool quiet_;
   Details details_;
   std::optional<JobEnvironment> job_ = read_job_environment();
@@ -195,8 +233,10 @@ int run_command(const RunOptions& options) {
         read_option(plan.run.requested_time_us, "--time", options.time, parse_time_request)}) {
     if (failure) return fail(*failure, run_usage_status);
   }
+  const auto hang = read_hang_orders(options, settings);
+  if (!hang) return fail(hang.error(), run_usage_status);
   if (settings.probe && !options.no_probe) plan.probe = find_probe_aloud();
-  return Run(std::move(plan), *start, options.quiet || settings.quiet, options.details).carry_out();
+  return Run(std::move(plan), *start, *hang, options.quiet || settings.quiet, options.details).carry_out();
 }
 
 }  // namespace jobcard

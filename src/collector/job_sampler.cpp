@@ -35,6 +35,7 @@ JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapR
               TmpfsUse(mounts_, run_.start_unix_us.value_or(0), node_.node().shared_memory_bytes)),
       profiles_(roots.system, plan.start_monotonic_us, gaps),
       hardware_(roots, plan, gaps),
+      stalls_(gaps),
       look_{roots.system,
             read_clock_us(CLOCK_BOOTTIME).value_or(0) - (monotonic_us() - plan.start_monotonic_us),
             !plan.whole_job_id.empty()},
@@ -107,6 +108,7 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   job.own_memory_bytes = own_peak_memory_bytes() + hardware_.gpu_readers().memory_bytes();
   parts_.update(look_, tree_);
   hardware_.sample(look_, node_.all_cpus(), last);
+  stalls_.sample(look_, tree_, profiles_, run_);
   tree_.remember();
   sample_was_handed_out_ = true;
   return sample;

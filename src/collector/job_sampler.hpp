@@ -11,6 +11,7 @@
 #include "collector/plan.hpp"
 #include "collector/process_tree.hpp"
 #include "collector/profiles.hpp"
+#include "collector/stalls.hpp"
 
 namespace jobcard {
 
@@ -30,6 +31,8 @@ class JobSampler {
   HardwareSampler& hardware() { return hardware_; }
   SegmentInbox& inbox() { return profiles_.inbox(); }
   [[nodiscard]] const ProcessTree& tree() const { return tree_; }
+  Stalls& stalls() { return stalls_; }
+  [[nodiscard]] std::vector<Resident> census() const { return stalls_.census(tree_, profiles_); }
   [[nodiscard]] std::int64_t living_processes() const;
   [[nodiscard]] bool job_is_over() const { return finder_ && finder_->job_is_over(); }
 
@@ -55,6 +58,7 @@ class JobSampler {
   Parts parts_;
   Profiles profiles_;
   HardwareSampler hardware_;
+  Stalls stalls_;
   Look look_;
   pid_t launcher_;
   CpuSet available_;

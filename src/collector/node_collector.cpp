@@ -75,9 +75,7 @@ void NodeCollector::wait(std::vector<pollfd>& watched, std::int64_t deadline_us)
     const Descriptor caller =
         watched[theirs + index].revents != 0 ? accept_own_user(listeners_.at(index)) : Descriptor();
     if (!caller) continue;
-    obey(receive_text(caller, monotonic_us() + second_us));
-    const std::string folder = plan_.recording_path.substr(0, plan_.recording_path.rfind('/'));
-    send_message(caller.get(), folder.data(), folder.size());
+    serve(caller);
   }
   // A scheduler follows SIGTERM with SIGKILL. We save what there is, and stay as long as the job does.
   if (signalfd_siginfo signal{};
@@ -86,6 +84,22 @@ void NodeCollector::wait(std::vector<pollfd>& watched, std::int64_t deadline_us)
     flush();
   }
   watched.resize(theirs);
+}
+
+void NodeCollector::serve(const Descriptor& caller) {
+  const std::string line = receive_text(caller, monotonic_us() + second_us);
+  const std::string folder = plan_.recording_path.substr(0, plan_.recording_path.rfind('/'));
+  if (line == question::standing) {
+    const RunRecord& run = plan_.run;
+    answer_standing(caller, {sampler_.stalls().stalled_us(), run.nodes.value_or(1),
+                             run.ranks_wrapped.value_or(0), run.id, folder});
+  } else if (line == question::census) {
+    take_sample();
+    answer_census(caller, sampler_.census());
+  } else {
+    obey(line);
+    send_message(caller.get(), folder.data(), folder.size());
+  }
 }
 
 void NodeCollector::obey(std::string_view line) {
@@ -98,7 +112,8 @@ void NodeCollector::obey(std::string_view line) {
   if (verb == order::mark && !name.empty()) parts.begin(PartKind::mark, name);
   if (verb == order::begin) parts.begin(PartKind::command, name);
   if (verb == order::end) parts.end(PartKind::command, name);
-  if (verb == order::end || verb == order::flush) flush();
+  if (verb == order::hung) plan_.run.hang_kill_unix_us = plan_.run.start_unix_us.value_or(0) + age_us();
+  if (verb == order::end || verb == order::flush || verb == order::hung) flush();
   if (verb == order::mark || verb == order::begin) take_sample();
   if (verb == order::mark || verb == order::begin || verb == order::look) pace_.restart(age_us());
 }
@@ -124,6 +139,8 @@ const Sample& NodeCollector::take_sample() {
   const std::int64_t cpu_before_us = own_cpu_time_us();
   const Sample& sample = sampler_.sample(age_us(), roots_, false);
   recorder_.add(sample);
+  // Routine summaries grow rare as a job ages, and SIGKILL gives no warning.
+  if (sampler_.stalls().take_wish_to_save()) recorder_.flush(sample);
   pace_.plan_after(sample, own_cpu_time_us() - cpu_before_us, age_us());
   return sample;
 }

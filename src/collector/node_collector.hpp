@@ -40,6 +40,7 @@ class NodeCollector {
 
  private:
   const Sample& take_sample();
+  void serve(const Descriptor& caller);
   void flush();
   void note_exited_rank(std::string_view arguments);
   const RunRecord& described_run();

@@ -10,6 +10,17 @@ Sighting Profiles::sight(const HandedSegment& handed) const {
       handed, {now_, ns_per_tick_, handed.segment.header().ticks_are_ns != 0}, start_monotonic_us_ * 1000};
 }
 
+std::vector<Sighting> Profiles::sightings() const {
+  std::vector<Sighting> all;
+  for (const auto& [handed, followed] : followed_) all.push_back(sight(*handed));
+  return all;
+}
+
+RankRecord* Profiles::rank_of(const Sighting& sighting) {
+  const auto followed = followed_.find(&sighting.handed);
+  return followed != followed_.end() && followed->second.launch != nullptr ? &followed->second.rank : nullptr;
+}
+
 void Profiles::notice_ends(const ProcessTree& tree) {
   std::set<std::pair<pid_t, SegmentKind>> newer;
   // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s reverse view.

@@ -19,6 +19,11 @@ class Profiles {
   /// Comes after the tree's part of a look. `command` numbers the latest `jobcard run` of a whole job.
   void sample(Look& look, const ProcessTree& tree, std::int64_t command);
 
+  /// The segments of living processes, as of the last look.
+  [[nodiscard]] std::vector<Sighting> sightings() const;
+  /// Null unless the process is a rank. What is written there stays in its later rows.
+  RankRecord* rank_of(const Sighting& sighting);
+
  private:
   /// What we keep of one segment, as far as it is of that kind.
   struct Followed {

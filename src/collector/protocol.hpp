@@ -19,11 +19,13 @@ inline constexpr std::string_view protocol_name = "p1";
 inline constexpr const char* collector_name = "jobcard-collect";
 inline constexpr const char* control_name = "jobcard-control";
 inline constexpr const char* gpu_reader_name = "jobcard-gpus";
+inline constexpr const char* sentry_name = "jobcard-sentry";
+inline constexpr const char* stack_reader_name = "jobcard-stacks";
 /// Not named after us, or `pkill jobcard` would look like a signal to everyone.
 inline constexpr const char* witness_name = "signal-witness";
 inline bool is_own_process_name(std::string_view name) {
   return name == "jobcard" || name == collector_name || name == control_name || name == witness_name ||
-         name == gpu_reader_name;
+         name == gpu_reader_name || name == sentry_name || name == stack_reader_name;
 }
 
 /// How long a rank that has ended waits for ranks that have not started, and rank 0 for the rest.

@@ -59,7 +59,8 @@ bool TrackedProcess::sample(Look& look, bool force) {
       sharing = {};
     }
     record.name = stat.name;
-    hides_children = hides_children || (look.whole_job && stat.name == control_name);
+    hides_children =
+        hides_children || (look.whole_job && (stat.name == control_name || stat.name == sentry_name));
     hidden = hides_children || (look.whole_job && is_own_process_name(stat.name));
     record.cpu_us = own.cpu_us;
     record.user_us = own.split.user_us;

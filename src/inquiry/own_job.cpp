@@ -25,6 +25,13 @@ bool was_only_signalled(const JobFiles& files, const JobComponent& job) {
 
 }  // namespace
 
+std::string folder_of_component(const JobEnvironment& job, const JobComponent& component,
+                                const std::string& folder) {
+  const std::string& first_id = job.components.front().id;
+  return folder.ends_with("/" + first_id) ? folder.substr(0, folder.size() - first_id.size()) + component.id
+                                          : folder;
+}
+
 Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::string& folder,
                                      const std::optional<Selection>& selection,
                                      std::optional<int> wait_status, std::int64_t nodes) {
@@ -36,14 +43,11 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
            });
   };
   const bool is_step = selection && selection->kind == PartKind::step;
-  const std::string& first_id = job.components.front().id;
   FamilySum family;
   Result<JobSummary> last = Error{"nothing was recorded"};
   int members = 0;
   for (const JobComponent& component : job.components) {
-    const std::string own_folder = folder.ends_with("/" + first_id)
-                                       ? folder.substr(0, folder.size() - first_id.size()) + component.id
-                                       : folder;
+    const std::string own_folder = folder_of_component(job, component, folder);
     // Orders have been answered by now, so only a file server can be late; other ranks can be later.
     const auto wanted = [&](const Snapshot& node) {
       return node.run.attempt == job.attempt && node.run.cluster == job.cluster;

@@ -6,6 +6,10 @@
 
 namespace jobcard {
 
+/// `folder` is that of the job's first component.
+std::string folder_of_component(const JobEnvironment& job, const JobComponent& component,
+                                const std::string& folder);
+
 /// From the job's collectors, once every node has saved the selection, or the job's end if there is
 /// none. `folder` is that of the job's first component.
 Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::string& folder,

@@ -51,6 +51,14 @@ struct Catalogue<RunRecord> {
       {29, "probe", &R::probe, number, latest, "1 if a single command was started with the probe"},
       {30, "job_gpus", &R::job_gpus, number, latest,
        "Of a whole job on all nodes, if Slurm's variables tell"},
+      {31, "stall_start_unix", &R::stall_start_unix_us, microseconds, latest,
+       "Start of the node's latest long stretch without progress"},
+      {32, "stall_end_unix", &R::stall_end_unix_us, microseconds, latest,
+       "Its end, or when it was last seen"},
+      {33, "stall_gpus", &R::stall_gpus, number, latest, "GPUs that stood at 100% and flat, low power in it"},
+      {34, "stall_gpu_power", &R::stall_gpu_power_mw, milliwatts, latest, "The most that one of those drew"},
+      {35, "hang_kill_unix", &R::hang_kill_unix_us, microseconds, latest,
+       "When `--kill-on-hang` ended a command"},
   });
 };
 
@@ -97,6 +105,8 @@ struct Catalogue<JobRecord> {
       {29, "mpi", &R::mpi_us, microseconds, increase, "Time in MPI, summed over the ranks"},
       {30, "rank", &R::rank_us, microseconds, increase,
        "Time between MPI_Init and MPI_Finalize, summed over the ranks"},
+      {31, "stalled", &R::stalled_us, microseconds, latest,
+       "Time since the job last made progress on this node"},
   });
 };
 

@@ -29,6 +29,10 @@ struct Catalogue<RankRecord> {
       {11, "in_call", &R::call_us, microseconds, latest, "For how long"},
       {12, "launch", &R::launch, number, latest,
        "Alike in the ranks of one launch, at least on one node; else 0"},
+      {13, "stall_start_unix", &R::stall_start_unix_us, microseconds, latest,
+       "Of the latest long stretch without progress that it lived through"},
+      {14, "stall_call", &R::stall_call, text, "The MPI function that it was in or polled with then"},
+      {15, "stall_region", &R::stall_region, text, "The path of its open regions then"},
   });
 };
 

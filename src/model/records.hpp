@@ -51,6 +51,12 @@ struct RunRecord {
   Reading terminated_us;
   Reading probe;
   Reading job_gpus;
+
+  Reading stall_start_unix_us;
+  Reading stall_end_unix_us;
+  Reading stall_gpus;
+  Reading stall_gpu_power_mw;
+  Reading hang_kill_unix_us;
 };
 
 struct JobRecord {
@@ -84,6 +90,7 @@ struct JobRecord {
   Reading memory_at_most_bytes;
   Reading mpi_us;
   Reading rank_us;
+  Reading stalled_us;
 };
 
 struct NodeRecord {
@@ -180,6 +187,9 @@ struct RankRecord {
   std::string call;
   Reading call_us;
   Reading launch;
+  Reading stall_start_unix_us;
+  std::string stall_call;
+  std::string stall_region;
 };
 
 // The next three are of a cohort: the processes of one step and node that ran at the same time.

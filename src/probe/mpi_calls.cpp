@@ -25,10 +25,8 @@ constexpr std::int64_t closest_exact_calls_ns = 8000;
 
 /// How often a program polls depends on its luck, and says nothing of its loops.
 bool shows_loops(MpiFunction function) {
-  using enum MpiFunction;
-  constexpr std::array others{Init,    Init_thread, Finalize,           Iprobe,   Improbe, Test, Testall,
-                              Testany, Testsome,    Request_get_status, Win_test, Parrived};
-  return std::find(others.begin(), others.end(), function) == others.end();
+  return mpi_functions[static_cast<std::size_t>(function)].kind != MpiKind::lifetime &&
+         std::find(mpi_polls.begin(), mpi_polls.end(), function) == mpi_polls.end();
 }
 
 [[gnu::noinline]] void begin_batch(MpiCounter& counter, MpiFunction function) {

@@ -1,6 +1,7 @@
 #include "probe/mpi_rank.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -124,6 +125,7 @@ MpiLane* take_lane() {
     if (lane.taken.load(std::memory_order_relaxed) || lane.taken.exchange(true)) continue;
     for (std::uint32_t seen = 0; seen < used && !segment->lanes_used.compare_exchange_weak(seen, used);) {
     }
+    lane.tid.set(static_cast<std::int32_t>(::syscall(SYS_gettid)));
     ::pthread_setspecific(lane_key, &lane);
     return own_lane = &lane;
   }

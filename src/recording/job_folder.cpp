@@ -54,6 +54,8 @@ Failure JobFolder::remove() const {
     if (::unlinkat(folder_.get(), file.name.c_str(), 0) != 0 && errno != ENOENT)
       return Error{"cannot remove " + path_ + "/" + file.name, describe_errno(errno)};
   }
+  for (const std::string& path : list_stored_stacks(path_))
+    ::unlinkat(folder_.get(), path.substr(path.rfind('/') + 1).c_str(), 0);
   ::rmdir(path_.c_str());  // It refuses a link, and a folder that holds anything.
   return std::nullopt;
 }

@@ -24,7 +24,7 @@ class JobFolder {
   /// The plain files of this user that have a recording's name and first line.
   [[nodiscard]] const std::vector<File>& recordings() const { return recordings_; }
 
-  /// Removes those, and then the folder if they were all that it held.
+  /// Removes those and their stored stacks, and then the folder if they were all that it held.
   [[nodiscard]] Failure remove() const;
 
  private:

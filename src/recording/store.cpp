@@ -89,6 +89,16 @@ Result<std::vector<std::string>> list_recordings(const std::string& folder) {
   return paths;
 }
 
+std::vector<std::string> list_stored_stacks(const std::string& folder) {
+  auto paths = list_names(folder, [](std::string_view name) {
+    return name.ends_with(stacks_extension) &&
+           is_run_id(name.substr(0, name.size() - stacks_extension.size()));
+  });
+  if (!paths) return {};
+  for (std::string& path : *paths) path = fs::path(folder) / path;
+  return *paths;
+}
+
 Result<std::vector<std::string>> list_store(const std::string& store) {
   return list_names(store, [](std::string_view name) {
     return name.find_first_not_of("0123456789-_+") == std::string_view::npos;

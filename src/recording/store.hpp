@@ -20,6 +20,11 @@ Reading start_of_run_id(std::string_view name);
 
 std::string recording_path(const std::string& folder, std::string_view run_id, std::string_view node);
 
+/// Beside a recording lie the stacks that `--kill-on-hang` took, as ID.stacks.
+inline constexpr std::string_view stacks_extension = ".stacks";
+/// Those in a folder, latest first.
+std::vector<std::string> list_stored_stacks(const std::string& folder);
+
 /// Follows the id in the name of a file that holds one Slurm step, so that a step can be read alone.
 inline std::string step_tag(const std::string& step) { return "step" + step; }
 

@@ -26,7 +26,7 @@ std::string_view JobFilter::missing_column(const AccountingRow& job) const {
   return !states.empty() && job.state.empty() ? "State" : "";
 }
 
-Result<std::int64_t> parse_moment(std::string_view text, std::int64_t now_unix_s) {
+Reading parse_span_s(std::string_view text) {
   constexpr auto units = std::to_array<std::pair<std::string_view, std::int64_t>>({{"SECONDS", 1},
                                                                                    {"MINUTES", 60},
                                                                                    {"HOURS", 3600},
@@ -35,15 +35,20 @@ Result<std::int64_t> parse_moment(std::string_view text, std::int64_t now_unix_s
                                                                                    {"MONTHS", 30 * 86400},
                                                                                    {"YEARS", 365 * 86400}});
   text = trim(text);
-  if (const Reading unix_s = parse_slurm_time(text)) return *unix_s;
-  if (text.starts_with("now-")) text.remove_prefix(4);
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const auto count = parse_number<int>(text.substr(0, digits));
   const std::string unit = upper_case(trim(text.substr(digits)));
   for (const auto& [name, unit_s] : units) {
-    if (count && !unit.empty() && name.starts_with(unit))
-      return std::max<std::int64_t>(now_unix_s - *count * unit_s, 86400);
+    if (count && !unit.empty() && name.starts_with(unit)) return *count * unit_s;
   }
+  return std::nullopt;
+}
+
+Result<std::int64_t> parse_moment(std::string_view text, std::int64_t now_unix_s) {
+  text = trim(text);
+  if (const Reading unix_s = parse_slurm_time(text)) return *unix_s;
+  if (text.starts_with("now-")) text.remove_prefix(4);
+  if (const Reading span_s = parse_span_s(text)) return std::max<std::int64_t>(now_unix_s - *span_s, 86400);
   return Error{"'" + std::string(text) + "' is neither a date nor a span", "",
                "Write 2024-04-05, 2024-04-05T13:00, 3hours or 30days."};
 }

@@ -20,6 +20,9 @@ struct JobFilter {
   [[nodiscard]] std::string_view missing_column(const AccountingRow& job) const;
 };
 
+/// A whole number and a unit, which may be cut short: 90s, 30min, 3hours.
+Reading parse_span_s(std::string_view text);
+
 /// A date with or without a time, or how long ago: 30min, 3hours, 1day, 2weeks. Gives seconds since 1970.
 Result<std::int64_t> parse_moment(std::string_view text, std::int64_t now_unix_s);
 

@@ -31,10 +31,12 @@ std::string_view without_prefix(std::string_view line, std::string_view program)
 }  // namespace
 
 Failure ask_slurm(std::vector<std::string> arguments, std::int64_t patience_us,
-                  const std::function<void(std::string_view)>& take_line) {
+                  const std::function<void(std::string_view)>& take_line,
+                  const std::function<bool(std::string_view)>& inherits) {
   const std::string program = arguments.front();
   // SLURM_BITSTR_LEN=0 keeps the ranges of waiting array tasks whole.
-  auto child = Subprocess::start({std::move(arguments), leaves_output_alone, {"SLURM_BITSTR_LEN=0"}});
+  auto child = Subprocess::start(
+      {std::move(arguments), inherits ? inherits : leaves_output_alone, {"SLURM_BITSTR_LEN=0"}});
   if (!child) return Error{child.error().what, child.error().cause, "Run this on a machine with Slurm."};
   child->input.reset();
   LineReader output(child->output.get());

@@ -228,6 +228,17 @@ namespace jobcard {
 enum class MpiFunction : std::uint8_t { JOBCARD_MPI_FUNCTIONS(JOBCARD_ROW) };
 #undef JOBCARD_ROW
 
+/// Those that only ask whether something has happened.
+inline constexpr std::array mpi_polls{MpiFunction::Iprobe,
+                                      MpiFunction::Improbe,
+                                      MpiFunction::Test,
+                                      MpiFunction::Testall,
+                                      MpiFunction::Testany,
+                                      MpiFunction::Testsome,
+                                      MpiFunction::Request_get_status,
+                                      MpiFunction::Win_test,
+                                      MpiFunction::Parrived};
+
 enum class MpiKind : std::uint8_t { lifetime, point_to_point, collective, one_sided, io, management };
 
 /// Holds no pointer, so that loading the table needs no relocation.

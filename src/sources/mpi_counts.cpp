@@ -79,6 +79,23 @@ std::span<const MpiPeer> peers_of(const MpiSegment& segment) {
   return {segment.peers.data(), std::min<std::size_t>(segment.peers_used.acquire(), segment.peers.size())};
 }
 
+std::vector<LaneState> read_lane_states(const MpiSegment& segment, const SegmentClock& clock) {
+  std::vector<LaneState> states;
+  for (const MpiLane& lane : lanes_of(segment)) {
+    const std::uint32_t state = lane.state.acquire();
+    LaneState& next = states.emplace_back(
+        LaneState{lane.taken ? lane.tid.get() : 0,
+                  mpi_functions[state % MpiLane::inside % mpi_functions.size()].name.data(),
+                  (state & MpiLane::inside) != 0, lane.since.get(), lane.traced.get(), 0, 0});
+    for (const MpiFunction poll : mpi_polls) {
+      const MpiCounter& counter = lane.counters[static_cast<std::size_t>(poll)];
+      next.polls += within_reason(counter.calls.get());
+      next.polls_ns += clock.length_ns(counter.ticks.get()) + within_reason(counter.sampled_ns.get());
+    }
+  }
+  return states;
+}
+
 RecentCalls read_recent_calls(const MpiSegment& segment, const SegmentClock& clock) {
   const std::span lanes = lanes_of(segment);
   const auto lane = std::max_element(

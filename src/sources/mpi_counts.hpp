@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "segments/mpi_segment.hpp"
@@ -34,6 +35,20 @@ struct MpiCounts {
 MpiCounts read_mpi_counts(const MpiSegment& segment, const SegmentClock& clock, std::int64_t until_ns);
 
 std::span<const MpiPeer> peers_of(const MpiSegment& segment);
+
+/// What tells whether one thread is getting anywhere in MPI.
+struct LaneState {
+  pid_t tid;
+  std::string_view function;  ///< Of its latest call.
+  bool is_inside;
+  std::int64_t since;     ///< Changes as calls begin and end.
+  std::uint64_t returns;  ///< Of calls other than polls.
+  std::int64_t polls;
+  std::int64_t polls_ns;
+};
+
+/// Each thread keeps its position. One that has ended has tid 0.
+std::vector<LaneState> read_lane_states(const MpiSegment& segment, const SegmentClock& clock);
 
 struct TracedCall {
   std::uint32_t site;

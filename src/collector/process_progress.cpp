@@ -1,0 +1,158 @@
+#include "collector/process_progress.hpp"
+
+#include <utility>
+
+#include "segments/region_tree.hpp"
+#include "segments/thread_segment.hpp"
+
+namespace jobcard {
+namespace {
+
+/// Timers and watchdogs stay below this share of a CPU.
+constexpr std::int64_t idle_cpu_divisor = 200;
+constexpr std::int64_t idle_faults_per_s = 25;
+/// The one that waits for the GPU, and its runtime's helpers.
+constexpr std::int64_t threads_spinning_per_gpu = 3;
+
+/// Whether a thread did nothing between its polls but loop or nap. Computations poll too.
+bool only_polls(double polls, double polls_us, double cpu_us, double runnable_us, double elapsed_us) {
+  constexpr double longest_nap_cost_us = 100;
+  constexpr double longest_poll_us = 5;
+  constexpr double longest_empty_loop_us = 0.4;
+  const double each_us = cpu_us / polls;
+  if (cpu_us < elapsed_us / 4 && runnable_us < elapsed_us * 0.9) return each_us <= longest_nap_cost_us;
+  return each_us <= longest_poll_us && each_us * (1 - polls_us / elapsed_us) <= longest_empty_loop_us;
+}
+
+std::vector<RegionReading> nodes_of(const Sighting& regions) {
+  return read_region_nodes(regions.handed.segment.as<RegionSegment>(), regions.until_ticks());
+}
+
+bool is_programs_own(const RegionReading& node) { return node.kind > RegionKind::mpi; }
+
+}  // namespace
+
+std::string open_regions(const Sighting& regions) {
+  constexpr std::size_t longest_path_bytes = 400;
+  const std::vector<RegionReading> nodes = nodes_of(regions);
+  std::string path;
+  std::optional<std::size_t> innermost;
+  for (std::size_t position = 0; position < nodes.size(); ++position) {
+    const RegionReading& node = nodes[position];
+    if (!node.is_open || (innermost && node.parent != *innermost)) continue;
+    innermost = position;
+    if (is_programs_own(node)) path.append(path.empty() ? "" : "/").append(node.name);
+  }
+  return path.size() > longest_path_bytes ? path.substr(path.size() - longest_path_bytes) : path;
+}
+
+bool ProcessProgress::advance(const ProcessView& view, std::int64_t elapsed_us, std::int64_t stuck_gpus) {
+  const std::int64_t before_us = std::exchange(cpu_us_, view.process.own.cpu_us);
+  if (before_us == cpu_us_) return false;
+  follow_threads(view);
+  const bool moved = moves_data(view.process, elapsed_us);
+  const bool communicated = view.mpi != nullptr && advances_in_mpi(*view.mpi, elapsed_us);
+  if (before_us < 0 || moved || communicated) return true;
+  if (view.probed_threads != nullptr) excuse_openmp_waits(*view.probed_threads);
+  const std::int64_t excused_us = elapsed_us * stuck_gpus * threads_spinning_per_gpu * 11 / 10;
+  if (work_us(cpu_us_ - before_us) - excused_us > elapsed_us / idle_cpu_divisor) return true;
+  return view.regions != nullptr && advances_in_regions(*view.regions);
+}
+
+bool ProcessProgress::moves_data(const TrackedProcess& process, std::int64_t elapsed_us) {
+  const IoCounts io = process.io.value_or(IoCounts{});
+  const CpuUsage& children = process.stat.reaped_children;
+  const std::int64_t moved = io.read_bytes + io.written_bytes + io.storage_read_bytes +
+                             io.storage_written_bytes + process.own.split.major_faults +
+                             children.minor_faults;
+  const std::int64_t faults = process.own.split.minor_faults;
+  const bool grew =
+      (faults - std::exchange(minor_faults_, faults)) * second_us > idle_faults_per_s * elapsed_us;
+  // One long call, such as fsync, shows only by waking now and then from its waits for storage.
+  return std::exchange(moved_, moved) != moved || grew || process.stat.state == 'D';
+}
+
+void ProcessProgress::follow_threads(const ProcessView& view) {
+  for (auto& [tid, thread] : threads_) thread.more_cpu_us = -1;
+  for (const ThreadRecord* record : view.threads) {
+    Thread& thread = threads_[static_cast<pid_t>(record->tid.value_or(0))];
+    const std::int64_t cpu_us = record->cpu_us.value_or(0);
+    const std::int64_t runnable_us = cpu_us + record->wait_us.value_or(0);
+    thread = {cpu_us,
+              runnable_us,
+              std::max<std::int64_t>(cpu_us - thread.cpu_us, 0),
+              runnable_us - thread.runnable_us,
+              record->openmp_work_us,
+              record->openmp_work_us != thread.openmp_work_us,
+              record->role == "MPI"};
+  }
+  std::erase_if(threads_, [](const auto& entry) { return entry.second.more_cpu_us < 0; });
+}
+
+bool ProcessProgress::advances_in_mpi(const Sighting& mpi, std::int64_t elapsed_us) {
+  const auto& segment = mpi.handed.segment.as<MpiSegment>();
+  const std::vector<LaneState> before = std::exchange(lanes_, read_lane_states(segment, mpi.clock));
+  polls_with_ = {};
+  if (before.size() != lanes_.size()) return true;
+  for (std::size_t at = 0; at < lanes_.size(); ++at) {
+    const LaneState& lane = lanes_[at];
+    if (lane.returns != before[at].returns) return true;
+    // In a pid namespace only the first thread can be told.
+    const bool is_first = lane.tid == segment.header.pid;
+    const auto found = threads_.find(is_first ? mpi.handed.pid : lane.tid);
+    if (found == threads_.end() || (!is_first && segment.header.pid != mpi.handed.pid)) continue;
+    Thread& thread = found->second;
+    if (lane.is_inside && lane.since == before[at].since) {
+      thread.waits = true;
+    } else if (lane.polls > before[at].polls) {
+      thread.waits =
+          only_polls(static_cast<double>(lane.polls - before[at].polls),
+                     static_cast<double>(lane.polls_ns - before[at].polls_ns) / 1000,
+                     static_cast<double>(thread.more_cpu_us), static_cast<double>(thread.more_runnable_us),
+                     static_cast<double>(elapsed_us));
+      if (thread.waits) polls_with_ = lane.function;
+    }
+  }
+  return false;
+}
+
+void ProcessProgress::excuse_openmp_waits(const Sighting& probed_threads) {
+  const auto& segment = probed_threads.handed.segment.as<ThreadSegment>();
+  for (const LiveThread& live :
+       std::span(segment.live).first(std::min<std::size_t>(segment.slots_used, segment.live.size()))) {
+    const auto found = threads_.find(live.tid.acquire());
+    // A thread whose work was never timed may belong to a runtime that tells us nothing.
+    if (found == threads_.end() || !found->second.openmp_work_us || found->second.did_openmp_work) continue;
+    if (live.role.get() == ThreadRole::openmp || live.team_members.get() > 0) found->second.waits = true;
+  }
+}
+
+std::int64_t ProcessProgress::work_us(std::int64_t process_cpu_us) const {
+  std::int64_t all_us = 0;
+  std::int64_t working_us = 0;
+  for (const auto& [tid, thread] : threads_) {
+    all_us += thread.more_cpu_us;
+    if (!thread.waits) working_us += thread.more_cpu_us;
+  }
+  // The rest is of threads that came and went, but for a margin: those that run are counted only at ticks.
+  return working_us +
+         std::max<std::int64_t>(process_cpu_us - all_us - all_us / 5 - (all_us > 0 ? tick_us() : 0), 0);
+}
+
+bool ProcessProgress::advances_in_regions(const Sighting& regions) {
+  std::uint64_t events = 0;
+  for (const RegionReading& node : nodes_of(regions)) {
+    if (is_programs_own(node))
+      events += static_cast<std::uint64_t>(node.calls) + static_cast<std::uint64_t>(node.inner_ends);
+  }
+  return std::exchange(region_events_, events) != events;
+}
+
+std::string_view ProcessProgress::call(const Sighting& mpi) const {
+  for (const LaneState& lane : read_lane_states(mpi.handed.segment.as<MpiSegment>(), mpi.clock)) {
+    if (lane.is_inside) return lane.function;
+  }
+  return polls_with_;
+}
+
+}  // namespace jobcard
