@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/settings.hpp"
 #include "views/card.hpp"
 #include "views/history.hpp"
 
@@ -63,6 +64,7 @@ struct ReportOptions {
   Format format = Format::text;
   std::string mark;
   int attempt = 0;
+  JudgingOptions judging;
   Details details;
 };
 int report_command(const ReportOptions& options);
@@ -87,6 +89,7 @@ struct HistoryOptions {
   Text name;
   Text file;
   Whose whose;
+  JudgingOptions judging;
   Format format = Format::text;
 };
 int history_command(const HistoryOptions& options);
@@ -117,6 +120,8 @@ struct QueueOptions {
   Text interval;
 };
 int queue_command(const QueueOptions& options);
+
+int explain_command(const std::string& id, bool markdown);
 
 int doctor_command();
 

@@ -39,8 +39,9 @@ Failure read_option(Reading& amount, std::string_view flag, const std::optional<
 }
 
 Result<HangOrders> read_hang_orders(const RunOptions& options, const Settings& settings) {
-  HangOrders orders{options.on_hang.value_or(""), 60 * second_us, {}};
-  static_cast<void>(settings);
+  const Thresholds& limits = settings.policy.limits;
+  const double hang_s = std::min(limits.least_s(limits.hang_s), 1e9);
+  HangOrders orders{options.on_hang.value_or(""), static_cast<std::int64_t>(hang_s * 1e6), {}};
   if (options.on_hang && trim(orders.command).empty())
     return Error{"--on-hang", "the command is empty", "Try --on-hang 'jobcard stacks \"$JOBCARD_JOB\"'."};
   if (!options.kill_on_hang) return orders;

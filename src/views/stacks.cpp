@@ -4,7 +4,7 @@
 
 #include "model/cpu_set.hpp"
 #include "model/printable.hpp"
-#include "views/amounts.hpp"
+#include "analysis/amounts.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {
