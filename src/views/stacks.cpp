@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/amounts.hpp"
 #include "model/cpu_set.hpp"
 #include "model/printable.hpp"
-#include "analysis/amounts.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {

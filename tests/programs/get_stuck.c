@@ -1,5 +1,5 @@
-/* get_stuck HOW [HOW...]: rank N does the Nth, and later ranks the last. Each prints a line as it begins. They go on
- * until the file `go` exists, except those that wait for a rank that does. */
+/* get_stuck HOW [HOW...]: rank N does the Nth, and later ranks the last. Each prints a line as it begins.
+ * They go on until the file `go` exists, except those that wait for a rank that does. */
 #include <errno.h>
 #include <fcntl.h>
 #include <mpi.h>
@@ -23,9 +23,7 @@ static void compute(long steps) {
   for (long step = 0; step < steps; ++step) sink = sink * 0.5 + 1;
 }
 
-static inline __attribute__((always_inline)) void nap(void) {
-  usleep(500000); /* line: nap */
-}
+static inline __attribute__((always_inline)) void nap(void) { usleep(500000); /* line: nap */ }
 
 static __attribute__((noinline)) void wait_for_go(void) {
   while (!may_go()) nap(); /* line: wait_for_go */
@@ -42,7 +40,8 @@ static void trickle(void) {
 }
 
 static void compute_and_probe(void) {
-  for (int found = 0; !may_go(); compute(20000)) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  for (int found = 0; !may_go(); compute(20000))
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
 /* A stop would make this call fail. */
@@ -72,7 +71,8 @@ static void prepare(const char* how) {
 
 static void meet(const char* how) {
   int done = 0;
-  if (strcmp(how, "recv") == 0) MPI_Recv(&done, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  if (strcmp(how, "recv") == 0)
+    MPI_Recv(&done, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   while (strcmp(how, "iprobe") == 0) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &done, MPI_STATUS_IGNORE);
   const int naps = strcmp(how, "nap") == 0;
   if (naps || strcmp(how, "test") == 0) {

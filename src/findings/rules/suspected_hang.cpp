@@ -24,7 +24,10 @@ std::vector<Group> group_ranks(const JobSummary& job) {
   for (const Snapshot& node : job.nodes) {
     for (const RankRecord& rank : node.ranks) {
       if (!rank.stall_start_unix_us || rank.stall_start_unix_us != node.run.stall_start_unix_us) continue;
-      Group& group = by_place.try_emplace({rank.stall_call, rank.stall_region}, Group{rank.stall_call, rank.stall_region, node.run.node}).first->second;
+      Group& group = by_place
+                         .try_emplace({rank.stall_call, rank.stall_region},
+                                      Group{rank.stall_call, rank.stall_region, node.run.node})
+                         .first->second;
       if (group.node != node.run.node) group.node = {};
       group.ranks.push_back(rank.rank.value_or(0));
     }
@@ -36,7 +39,8 @@ std::vector<Group> group_ranks(const JobSummary& job) {
     groups.push_back(std::move(group));
   }
   std::stable_sort(groups.begin(), groups.end(), [](const Group& left, const Group& right) {
-    return std::pair(!left.call.empty(), left.ranks.size()) < std::pair(!right.call.empty(), right.ranks.size());
+    return std::pair(!left.call.empty(), left.ranks.size()) <
+           std::pair(!right.call.empty(), right.ranks.size());
   });
   return groups;
 }
@@ -47,8 +51,12 @@ std::string describe(const JobSummary& job, const Group& group) {
   text += group.call.empty() ? ": outside MPI" : ": in " + printable(group.call, longest_path);
   if (group.region.empty()) return text;
   // The innermost regions say most.
-  const std::size_t cut = group.region.size() > longest_path ? group.region.find('/', group.region.size() - longest_path) : std::string_view::npos;
-  return text + ", region " + (cut == std::string_view::npos ? printable(group.region, longest_path) : "..." + printable(group.region.substr(cut)));
+  const std::size_t cut = group.region.size() > longest_path
+                              ? group.region.find('/', group.region.size() - longest_path)
+                              : std::string_view::npos;
+  return text + ", region " +
+         (cut == std::string_view::npos ? printable(group.region, longest_path)
+                                        : "..." + printable(group.region.substr(cut)));
 }
 
 std::string describe(const JobSummary& job, const std::vector<Group>& groups) {
@@ -68,7 +76,8 @@ std::vector<std::int64_t> blame(const std::vector<Group>& groups) {
   if (groups.size() < 2) return {};
   std::vector<std::int64_t> outside;
   for (const Group& group : groups) {
-    if (group.call.empty() && !groups.back().call.empty()) outside.insert(outside.end(), group.ranks.begin(), group.ranks.end());
+    if (group.call.empty() && !groups.back().call.empty())
+      outside.insert(outside.end(), group.ranks.begin(), group.ranks.end());
   }
   std::sort(outside.begin(), outside.end());
   return outside.empty() && 2 * groups[0].ranks.size() <= groups[1].ranks.size() ? groups[0].ranks : outside;
@@ -82,8 +91,9 @@ std::string describe_gpus(const JobSummary& job) {
     power_mw = std::max(power_mw, node.run.stall_gpu_power_mw);
   }
   if (gpus <= Reading(0)) return "";
-  return fmt::format(" {} stood at 100% and a flat {} W{}, as in a stuck collective.", format_quantity(as_figure(gpus), "GPU", "GPUs"),
-                     power_mw.value_or(0) / 1000, gpus == 1 ? "" : " or less");
+  return fmt::format(" {} stood at 100% and a flat {} W{}, as in a stuck collective.",
+                     format_quantity(as_figure(gpus), "GPU", "GPUs"), power_mw.value_or(0) / 1000,
+                     gpus == 1 ? "" : " or less");
 }
 
 /// Being killed is activity too, and Slurm allows it half a minute.
@@ -113,14 +123,17 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (goes_on) ending = " until now";
   if (was_ended) ending = " until --kill-on-hang ended it";
   finding.evidence = fmt::format("No progress for {}, from {} into the job{}.", format_duration(length_s),
-                                 format_duration(to_seconds(stall->start_us)), ending) + describe(job, groups) + gpus;
+                                 format_duration(to_seconds(stall->start_us)), ending) +
+                     describe(job, groups) + gpus;
   if (goes_on || was_ended) {
     finding.advice = goes_on ? "See where every thread is:" : "See where every thread was:";
-    if (job.measured.run.job_id.empty()) finding.advice.insert(finding.advice.size() - 1, " (after --output, name that folder)");
+    if (job.measured.run.job_id.empty())
+      finding.advice.insert(finding.advice.size() - 1, " (after --output, name that folder)");
     finding.paste = {fmt::format("jobcard stacks {}{}", was_ended ? "--stored " : "", printable(job.job.id))};
   } else {
     finding.advice = "To have the stacks stored and the job ended next time, put this before its command:";
-    finding.paste = {fmt::format("jobcard run --kill-on-hang {:.0f}s --", std::clamp(length_s / 2, shortest_s, 600.0))};
+    finding.paste = {
+        fmt::format("jobcard run --kill-on-hang {:.0f}s --", std::clamp(length_s / 2, shortest_s, 600.0))};
   }
   finding.cost = share_of_job(job, std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
   finding.ranks = blame(groups);
@@ -135,10 +148,13 @@ extern const Rule suspected_hang{
     "idle-cores,idle-nodes,time-limit,time-unused,memory-unused,mpi-imbalance,mpi-bound,thread-imbalance,"
     "serial-phase,slow-node,idle-gpu,starved-gpu,io-bound,memory-bound,oversubscribed,threads-share-cpu",
     "The job made no progress on any node",
-    "No thread computed, no MPI call returned, no data moved and no GPU worked, on all nodes at once. Busy CPUs "
-    "prove nothing: ranks spin while they wait in MPI or OpenMP, and a stuck collective holds a GPU at 100% and "
+    "No thread computed, no MPI call returned, no data moved and no GPU worked, on all nodes at once. Busy "
+    "CPUs "
+    "prove nothing: ranks spin while they wait in MPI or OpenMP, and a stuck collective holds a GPU at 100% "
+    "and "
     "flat, low power. One rank that computes for long is progress, however many wait for it.\n"
-    "Look first at ranks that are outside MPI, or in another call than the rest. 'jobcard stacks' shows their "
+    "Look first at ranks that are outside MPI, or in another call than the rest. 'jobcard stacks' shows "
+    "their "
     "source lines. Common causes are a collective that some ranks skip, a message that nobody sends, a lock, "
     "and a file server that does not answer.",
     judge};
