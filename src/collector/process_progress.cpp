@@ -15,13 +15,25 @@ constexpr std::int64_t idle_faults_per_s = 25;
 constexpr std::int64_t threads_spinning_per_gpu = 3;
 
 /// Whether a thread did nothing between its polls but loop or nap. Computations poll too.
-bool only_polls(double polls, double polls_us, double cpu_us, double runnable_us, double elapsed_us) {
-  constexpr double longest_nap_cost_us = 100;
+bool only_polls(const LaneState& before, const LaneState& now, std::int64_t cpu_us, std::int64_t naps,
+                std::int64_t elapsed_us) {
+  constexpr std::int64_t longest_waking_us = 100;
   constexpr double longest_poll_us = 5;
   constexpr double longest_empty_loop_us = 0.4;
-  const double each_us = cpu_us / polls;
-  if (cpu_us < elapsed_us / 4 && runnable_us < elapsed_us * 0.9) return each_us <= longest_nap_cost_us;
-  return each_us <= longest_poll_us && each_us * (1 - polls_us / elapsed_us) <= longest_empty_loop_us;
+  if (cpu_us < elapsed_us / 2 && cpu_us <= naps * longest_waking_us) return true;
+  const double each_us = static_cast<double>(cpu_us) / static_cast<double>(now.polls - before.polls);
+  const double share_in_mpi =
+      static_cast<double>(now.polls_ns - before.polls_ns) / 1000 / static_cast<double>(elapsed_us);
+  return each_us <= longest_poll_us && each_us * (1 - share_in_mpi) <= longest_empty_loop_us;
+}
+
+/// The kernel's functions in which a thread waits for the next piece of a transfer.
+bool is_wait_for_data(std::string_view function) {
+  constexpr std::array<std::string_view, 10> starts{
+      "sk_wait_data", "sk_stream_wait", "wait_woken",   "unix_stream", "sock_alloc_send",
+      "io_schedule",  "folio_wait",     "wait_on_page", "rpc_wait",    "submit_bio_wait"};
+  return std::any_of(starts.begin(), starts.end(),
+                     [&](std::string_view start) { return function.starts_with(start); });
 }
 
 std::vector<RegionReading> nodes_of(const Sighting& regions) {
@@ -46,7 +58,8 @@ std::string open_regions(const Sighting& regions) {
   return path.size() > longest_path_bytes ? path.substr(path.size() - longest_path_bytes) : path;
 }
 
-bool ProcessProgress::advance(const ProcessView& view, std::int64_t elapsed_us, std::int64_t stuck_gpus) {
+bool ProcessProgress::advance(const SystemRoot& root, const ProcessView& view, std::int64_t elapsed_us,
+                              std::int64_t stuck_gpus) {
   const std::int64_t before_us = std::exchange(cpu_us_, view.process.own.cpu_us);
   if (before_us == cpu_us_) return false;
   follow_threads(view);
@@ -56,7 +69,8 @@ bool ProcessProgress::advance(const ProcessView& view, std::int64_t elapsed_us, 
   if (view.probed_threads != nullptr) excuse_openmp_waits(*view.probed_threads);
   const std::int64_t excused_us = elapsed_us * stuck_gpus * threads_spinning_per_gpu * 11 / 10;
   if (work_us(cpu_us_ - before_us) - excused_us > elapsed_us / idle_cpu_divisor) return true;
-  return view.regions != nullptr && advances_in_regions(*view.regions);
+  return (view.regions != nullptr && advances_in_regions(*view.regions)) ||
+         is_woken_by_data(root, view.process.pid);
 }
 
 bool ProcessProgress::moves_data(const TrackedProcess& process, std::int64_t elapsed_us) {
@@ -77,11 +91,11 @@ void ProcessProgress::follow_threads(const ProcessView& view) {
   for (const ThreadRecord* record : view.threads) {
     Thread& thread = threads_[static_cast<pid_t>(record->tid.value_or(0))];
     const std::int64_t cpu_us = record->cpu_us.value_or(0);
-    const std::int64_t runnable_us = cpu_us + record->wait_us.value_or(0);
+    const std::int64_t naps = record->voluntary_switches.value_or(0);
     thread = {cpu_us,
-              runnable_us,
+              naps,
               std::max<std::int64_t>(cpu_us - thread.cpu_us, 0),
-              runnable_us - thread.runnable_us,
+              naps - thread.naps,
               record->openmp_work_us,
               record->openmp_work_us != thread.openmp_work_us,
               record->role == "MPI"};
@@ -105,11 +119,7 @@ bool ProcessProgress::advances_in_mpi(const Sighting& mpi, std::int64_t elapsed_
     if (lane.is_inside && lane.since == before[at].since) {
       thread.waits = true;
     } else if (lane.polls > before[at].polls) {
-      thread.waits =
-          only_polls(static_cast<double>(lane.polls - before[at].polls),
-                     static_cast<double>(lane.polls_ns - before[at].polls_ns) / 1000,
-                     static_cast<double>(thread.more_cpu_us), static_cast<double>(thread.more_runnable_us),
-                     static_cast<double>(elapsed_us));
+      thread.waits = only_polls(before[at], lane, thread.more_cpu_us, thread.more_naps, elapsed_us);
       if (thread.waits) polls_with_ = lane.function;
     }
   }
@@ -137,6 +147,16 @@ std::int64_t ProcessProgress::work_us(std::int64_t process_cpu_us) const {
   // The rest is of threads that came and went, but for a margin: those that run are counted only at ticks.
   return working_us +
          std::max<std::int64_t>(process_cpu_us - all_us - all_us / 5 - (all_us > 0 ? tick_us() : 0), 0);
+}
+
+/// Linux counts no bytes of `recv` and `send`.
+bool ProcessProgress::is_woken_by_data(const SystemRoot& root, pid_t pid) const {
+  int readings_left = 8;
+  return std::any_of(threads_.begin(), threads_.end(), [&](const auto& entry) {
+    const auto& [tid, thread] = entry;
+    return thread.more_cpu_us > 0 && !thread.waits && readings_left-- > 0 &&
+           is_wait_for_data(read_once(root, thread_path(pid, tid, "wchan")).value_or(""));
+  });
 }
 
 bool ProcessProgress::advances_in_regions(const Sighting& regions) {

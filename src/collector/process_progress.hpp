@@ -26,7 +26,8 @@ std::string open_regions(const Sighting& regions);
 class ProcessProgress {
  public:
   /// Since the last call, `elapsed_us` ago. The process may be spinning for `stuck_gpus`.
-  bool advance(const ProcessView& view, std::int64_t elapsed_us, std::int64_t stuck_gpus);
+  bool advance(const SystemRoot& root, const ProcessView& view, std::int64_t elapsed_us,
+               std::int64_t stuck_gpus);
 
   /// The MPI function that it is in, or has been polling with.
   [[nodiscard]] std::string_view call(const Sighting& mpi) const;
@@ -34,9 +35,9 @@ class ProcessProgress {
  private:
   struct Thread {
     std::int64_t cpu_us = 0;
-    std::int64_t runnable_us = 0;
+    std::int64_t naps = 0;
     std::int64_t more_cpu_us = 0;  ///< Since the call before, as are the rest.
-    std::int64_t more_runnable_us = 0;
+    std::int64_t more_naps = 0;
     Reading openmp_work_us{};
     bool did_openmp_work = false;
     bool waits = false;
@@ -47,6 +48,7 @@ class ProcessProgress {
   bool advances_in_mpi(const Sighting& mpi, std::int64_t elapsed_us);
   void excuse_openmp_waits(const Sighting& probed_threads);
   bool advances_in_regions(const Sighting& regions);
+  [[nodiscard]] bool is_woken_by_data(const SystemRoot& root, pid_t pid) const;
   [[nodiscard]] std::int64_t work_us(std::int64_t process_cpu_us) const;
 
   std::int64_t cpu_us_ = -1;

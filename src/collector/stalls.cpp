@@ -60,17 +60,21 @@ bool replaces_kept(const RunRecord& run, std::int64_t start_unix_us, std::int64_
 
 void Stalls::sample(Look& look, const ProcessTree& tree, Profiles& profiles, RunRecord& run) {
   gpus_.take_in(look.sample.gpus);
+  for (const auto& process : tree.processes())
+    seen_cpu_us_ += process->hidden ? 0 : process->own.cpu_us - process->own_before.cpu_us;
   if (const std::int64_t elapsed_us = look.time_us - judged_us_; elapsed_us >= shortest_window_us) {
     const std::vector<Sighting> sightings = profiles.sightings();
     const std::vector<ProcessView> views = view_processes(tree, sightings, look.sample.threads);
     const bool processes_advanced = processes_advance(look, views, elapsed_us);
     const bool gpus_worked = gpus_.take_verdict() || gpus_are_hidden();
+    const bool others_worked = unseen_processes_work(look.sample, elapsed_us);
     const bool data_moved = node_moves_data(look.sample, elapsed_us);
     // We were suspended with the job, or have only now joined it.
     const bool was_away = judged_us_ == 0 ||
                           elapsed_us > 5 * second_us + std::min(run.interval_us.value_or(0), flush_period_us);
     judged_us_ = look.time_us;
-    if (processes_advanced || gpus_worked || data_moved || was_away) progress_us_ = judged_us_;
+    if (processes_advanced || gpus_worked || others_worked || data_moved || was_away)
+      progress_us_ = judged_us_;
     if (stalled_us() >= shortest_kept_us) keep(views, profiles, run);
   }
   look.sample.job.stalled_us = stalled_us() > 0 ? look.time_us - progress_us_ : 0;
@@ -96,12 +100,23 @@ bool Stalls::processes_advance(const Look& look, const std::vector<ProcessView>&
     if (is_launcher(process.stat.name)) continue;
     const std::int64_t serial = process.record.serial.value_or(0);
     processes_.insert(before.extract(serial));
-    advanced = processes_[serial].advance(view, elapsed_us, gpus_.stuck_for(process.pid)) || advanced;
+    advanced =
+        processes_[serial].advance(look.root, view, elapsed_us, gpus_.stuck_for(process.pid)) || advanced;
     any_stopped = any_stopped || process.stat.state == 'T';
     all_stopped = all_stopped && process.stat.state == 'T';
   }
   // A job that someone has suspended does not hang.
   return advanced || (any_stopped && all_stopped);
+}
+
+/// A cgroup also counts processes that hide from us. Slurm's start of a step shows there too, but only
+/// briefly.
+bool Stalls::unseen_processes_work(const Sample& sample, std::int64_t elapsed_us) {
+  const std::int64_t seen_us = std::exchange(seen_cpu_us_, 0);
+  const std::int64_t all_us = sample.job.cpu_us.value_or(0) - job_cpu_us_;
+  job_cpu_us_ += all_us;
+  windows_with_unseen_ = all_us - seen_us > (elapsed_us + seen_us) / 20 ? windows_with_unseen_ + 1 : 0;
+  return windows_with_unseen_ > 2;
 }
 
 /// Transfers by RDMA, through sockets or in one long call show in no count of a process.

@@ -23,6 +23,7 @@ class Stalls {
 
  private:
   bool processes_advance(const Look& look, const std::vector<ProcessView>& views, std::int64_t elapsed_us);
+  bool unseen_processes_work(const Sample& sample, std::int64_t elapsed_us);
   bool node_moves_data(const Sample& sample, std::int64_t elapsed_us);
   [[nodiscard]] bool gpus_are_hidden() const;
   void keep(const std::vector<ProcessView>& views, Profiles& profiles, RunRecord& run) const;
@@ -32,6 +33,9 @@ class Stalls {
   GpuProgress gpus_;
   std::unordered_map<std::int64_t, ProcessProgress> processes_;  ///< By serial.
   std::int64_t node_bytes_ = 0;
+  std::int64_t job_cpu_us_ = 0;
+  std::int64_t seen_cpu_us_ = 0;  ///< In processes, since the last verdict.
+  std::int64_t windows_with_unseen_ = 0;
   std::int64_t judged_us_ = 0;
   std::int64_t progress_us_ = 0;
   std::int64_t saved_us_ = 0;

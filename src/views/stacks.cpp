@@ -1,6 +1,7 @@
 #include "views/stacks.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/amounts.hpp"
 #include "model/cpu_set.hpp"
@@ -63,8 +64,9 @@ class TreeWriter {
     const std::vector<Crowd> branches = split(crowd, depth);
     if (branches.size() < 2) return;
     for (const Crowd& branch : branches) {
-      const bool is_odd = marks_odd_ && &branch == &branches.front() && !branch.ranks.empty() &&
-                          2 * branch.ranks.size() <= branches[1].ranks.size();
+      const bool is_odd =
+          marks_odd_ && &branch == &branches.front() && !branch.ranks.empty() &&
+          2 * branch.ranks.size() <= std::min(branches[1].ranks.size(), most_alike(branches.back()));
       const bool ends_here = frame_of(branch.members.front(), depth) == nullptr;
       text_ += margin + "+- " + name_crowd(branch, names_nodes_) + (ends_here ? ": no deeper" : "") +
                (is_odd ? "   <== odd one out" : "") + "\n";
@@ -83,6 +85,17 @@ class TreeWriter {
            std::all_of(crowd.members.begin(), crowd.members.end(), [&](const Member& member) {
              return frame_of(member, depth) != nullptr && *frame_of(member, depth) == *first;
            });
+  }
+
+  /// The most ranks that agree to their last frame. Where all differ, none is odd.
+  static std::size_t most_alike(const Crowd& crowd) {
+    std::map<std::vector<std::string_view>, std::size_t> counts;
+    std::size_t most = 0;
+    for (const Member& member : crowd.members) {
+      const std::span frames = std::span(member.stack->frames).first(member.depth);
+      most = std::max(most, counts[{frames.begin(), frames.end()}] += member.stack->ranks.size());
+    }
+    return most;
   }
 
   /// The smallest first.

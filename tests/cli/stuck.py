@@ -17,7 +17,7 @@ def start(user, *ways, mpi="openmpi", flags=(), program=None, under=False, **opt
 
 
 def let_go(user, job):
-    user.write("go", "")
+    (user.home / "go").touch()
     errors = job.communicate(timeout=60)[1]
     assert job.returncode == 0, errors
     return errors

@@ -1,6 +1,7 @@
 """The finding suspected-hang, and what `run` does about a hang when it is asked to."""
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -21,18 +22,6 @@ def await_hang(user):
         return HANG in ids(found) and found
     wait_for(user.recordings)
     return first_finding(wait_for(report, 40, pause=0.3), HANG)
-
-
-def outlast_kill(user):
-    """By then a job that stood still would have been ended."""
-    wait_for(user.recordings)
-    until_s = user.report()["job"]["elapsed_s"] + 5
-
-    def has_run():
-        report = user.report("--judge-after", "3")
-        assert HANG not in ids(report) and report["job"]["state"] == "RUNNING"
-        return report["job"]["elapsed_s"] > until_s
-    wait_for(has_run, 40, pause=1)
 
 
 def test_the_rank_that_sleeps_is_named_with_its_region(user):
@@ -60,35 +49,47 @@ def test_a_deadlock_is_on_the_card_of_a_killed_job(user, mpi, ways, calls, endin
 
 
 def test_spinning_in_openmp_is_no_progress(user):
-    job = start(user, "openmp", flags=KILL, env={"OMP_WAIT_POLICY": "active", "OMPI_MCA_hwloc_base_binding_policy": "none"})
+    job = start(user, "openmp", flags=KILL,
+                env={"OMP_WAIT_POLICY": "active", "OMPI_MCA_hwloc_base_binding_policy": "none"})
     job.communicate(timeout=60)
     assert "Rank 0: outside MPI" in first_finding(user.report(), HANG)["evidence"]
 
 
-@pytest.mark.parametrize("ways", [["compute", "wait"], ["overlap", "wait"], ["worker", "sleep"], ["trickle", "wait"],
-                                  ["talk", "talk"]], ids=lambda ways: ways[0])
-def test_one_rank_that_gets_on_is_progress(user, ways):
-    job = start(user, *ways, flags=KILL)
-    outlast_kill(user)
-    assert messages(let_go(user, job)) == [] and HANG not in ids(user.report("--judge-after", "3"))
-
-
-def hold_gpu(user, then, **figures):
+def hold_gpu(user, then, *flags, **figures):
     env = stand_in_settings(user, "NVML", nvidia_gpu("a", 1, busy=100, **figures))
-    return user.start("jobcard", "run", *FAST, *KILL, "--", sys.executable, "-c",
+    return user.start("jobcard", "run", *FAST, *KILL, *flags, "--", sys.executable, "-c",
                       f"import os, time\nwhile not os.path.exists('go'): {then}", env=env)
+
+
+def test_any_one_thing_that_gets_on_is_progress(user):
+    """They run side by side, and so on a busy machine."""
+    def record(name, *command, **options):
+        jobs[name] = user.start("jobcard", "run", *FAST, *KILL, "--output", name, "--", *command, **options)
+
+    jobs = {ways[0]: start(user, *ways, flags=[*KILL, "--output", ways[0]]) for ways in (
+        ["compute", "wait"], ["overlap", "sleep"], ["worker", "sleep"], ["trickle", "sleep"], ["talk", "talk"])}
+    jobs["gpu"] = hold_gpu(user, "time.sleep(0.2)", "--output", "gpu", power_mw=330_000, energy_mw=330_000)
+    ours, theirs = socket.socketpair()
+    record("socket", sys.executable, "-c", "import socket\ns = socket.socket(fileno=0)\nwhile s.recv(1): pass",
+           stdin=theirs)
+    record("suspended", "sh", "-c", "echo $$; kill -STOP $$")
+    suspended = int(jobs["suspended"].stdout.readline())
+    for _ in range(40):  # Over twice as long as a stall may last.
+        ours.send(b".")
+        time.sleep(0.2)
+    ours.close()
+    user.write("go", "")
+    assert state_of(suspended) == "T"
+    os.kill(suspended, signal.SIGCONT)
+    for name, job in jobs.items():
+        assert messages(let_go(user, job)) == [], name
+        assert HANG not in ids(user.report(name, "--judge-after", "3")), name
 
 
 def test_a_gpu_in_a_stuck_collective(user):
     job = hold_gpu(user, "pass", memory_busy=0, power_mw=90_000, energy_mw=90_000)
     job.communicate(timeout=60)
     assert "1 GPU stood at 100% and a flat 90 W" in first_finding(user.report(), HANG)["evidence"]
-
-
-def test_sleeping_while_the_gpu_works_is_progress(user):
-    job = hold_gpu(user, "time.sleep(0.2)", memory_busy=40, power_mw=330_000, energy_mw=330_000)
-    outlast_kill(user)
-    let_go(user, job)
 
 
 def test_on_hang_runs_once_and_kills_nothing(user):
@@ -128,15 +129,6 @@ def test_kill_on_hang_spares_bystanders_and_outlasts_a_deaf_command(user):
     job.communicate(timeout=60)
     assert job.returncode == -signal.SIGKILL and state_of(bystander) == "S"
     assert "sleep, main thread" in user.run("jobcard", "stacks", "here").stdout
-
-
-def test_a_suspended_command_is_not_ended(user):
-    job = user.start("jobcard", "run", *FAST, *KILL, "sh", "-c", "echo $$; kill -STOP $$")
-    command = int(job.stdout.readline())
-    wait_for(lambda: state_of(command) == "T")
-    outlast_kill(user)
-    os.kill(command, signal.SIGCONT)
-    assert job.wait(60) == 0
 
 
 def test_a_pause_that_ends_well_is_no_hang(user):

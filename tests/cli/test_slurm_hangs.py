@@ -43,6 +43,6 @@ def test_stacks_from_the_login_node_and_the_card_after_scancel(cluster):
     cluster.wait(job)
     report = cluster.report(job, "--judge-after", "3")
     assert "outside MPI. Ranks 0 and 2: in MPI_Test." in first_finding(report, HANG)["evidence"]
-    assert [step["id"] for step in report["steps"]] == ["batch", "1"]
+    assert [step["id"] for step in report["steps"]] == ["batch", "extern", "1"]
     assert "no progress" not in cluster.wait(healthy)
     assert HANG not in ids(cluster.report(healthy, "--judge-after", "3"))

@@ -132,8 +132,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     finding.paste = {fmt::format("jobcard stacks {}{}", was_ended ? "--stored " : "", printable(job.job.id))};
   } else {
     finding.advice = "To have the stacks stored and the job ended next time, put this before its command:";
-    finding.paste = {
-        fmt::format("jobcard run --kill-on-hang {:.0f}s --", std::clamp(length_s / 2, shortest_s, 600.0))};
+    finding.paste = {"jobcard run --kill-on-hang 10min --"};
   }
   finding.cost = share_of_job(job, std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
   finding.ranks = blame(groups);
