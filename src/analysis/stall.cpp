@@ -56,6 +56,11 @@ bool left_before(const Snapshot& node, std::int64_t moment_us) {
   return node.run.end_us && node.run.exit_code == 0 && recorded_span(node).end_us < moment_us - second_us;
 }
 
+bool was_killed_in(const Snapshot& node, const Span& span) {
+  return node.run.hang_kill_unix_us >= Reading(span.start_us) &&
+         node.run.hang_kill_unix_us <= Reading(span.end_us);
+}
+
 bool is_whole_launch(const std::vector<Snapshot>& nodes) {
   Reading launched;
   Reading wrapped;
@@ -92,8 +97,12 @@ std::optional<Stall> find_stall(const std::vector<Snapshot>& nodes) {
     return left_before(node, shared.end_us) ||
            (node.job.stalled_us ? is_still_in_kept_stall(node) : is_recent);
   });
+  // Taking the stacks may have stirred the job before the kill.
+  const Span aftermath{shared.start_us, std::min(shared.end_us + 150 * second_us, all.end_us)};
+  const bool was_ended = std::any_of(nodes.begin(), nodes.end(),
+                                     [&](const Snapshot& node) { return was_killed_in(node, aftermath); });
   return Stall{shared.start_us - all.start_us, shared.end_us - shared.start_us, all.end_us - shared.end_us,
-               goes_on};
+               goes_on, was_ended};
 }
 
 std::int64_t stalled_together_us(const std::vector<Snapshot>& nodes) {
@@ -102,11 +111,8 @@ std::int64_t stalled_together_us(const std::vector<Snapshot>& nodes) {
 }
 
 bool was_ended_for_hanging(const std::vector<Snapshot>& nodes) {
-  return std::any_of(nodes.begin(), nodes.end(), [](const Snapshot& node) {
-    const Span span = recorded_span(node);
-    return node.run.hang_kill_unix_us >= Reading(span.start_us) &&
-           node.run.hang_kill_unix_us <= Reading(span.end_us);
-  });
+  return std::any_of(nodes.begin(), nodes.end(),
+                     [](const Snapshot& node) { return was_killed_in(node, recorded_span(node)); });
 }
 
 }  // namespace jobcard

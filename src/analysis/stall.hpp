@@ -13,6 +13,7 @@ struct Stall {
   std::int64_t length_us;
   std::int64_t afterwards_us;  ///< From its end to the end of what was recorded.
   bool goes_on;                ///< At every node's last sample.
+  bool was_ended;              ///< By --kill-on-hang.
 };
 
 /// The latest long stall. Nothing unless every node and rank was recorded, since the others may have worked.

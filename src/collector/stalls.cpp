@@ -97,7 +97,7 @@ bool Stalls::processes_advance(const Look& look, const std::vector<ProcessView>&
     const TrackedProcess& process = view.process;
     advanced = advanced || works_elsewhere(process.stat.name, look.whole_job);
     // A launcher only passes on what its ranks do, and answers the scheduler's pings.
-    if (is_launcher(process.stat.name)) continue;
+    if (is_part_of_launcher(process.stat.name)) continue;
     const std::int64_t serial = process.record.serial.value_or(0);
     processes_.insert(before.extract(serial));
     advanced =

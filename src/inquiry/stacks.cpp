@@ -74,6 +74,7 @@ Result<Subject> find_subject(const StacksQuestion& question) {
     subject.job_id = take_until(rest, '.');
     subject.step = rest;
     subject.folder = question.store + "/" + subject.job_id;
+    if (fs::is_directory(subject.folder + "+0", ignored)) subject.folder += "+0";  // A heterogeneous job.
   } else {
     const std::string wanted = is_folder ? target : (fs::path(question.store) / target).string();
     if (!target.empty() && !fs::is_directory(wanted, ignored))

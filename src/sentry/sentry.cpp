@@ -70,7 +70,7 @@ class Watch {
       let_go_of(STDERR_FILENO);  // The launcher waits for its end.
     }
     here_ = ask_standing(post_.collector_socket());
-    return wrapper_ || (post_.launcher != 0 && here_ && ::kill(post_.launcher, 0) == 0);
+    return wrapper_ || (post_.launcher != 0 && here_ && (::kill(post_.launcher, 0) == 0 || errno == EPERM));
   }
 
   /// The other nodes' files are read only when they could show `needed_us`.

@@ -58,7 +58,7 @@ class Reader {
 
   void read(const Resident& resident) {
     const std::string program = read_word(SystemRoot(), process_path(resident.pid, "comm"));
-    if (is_launcher(program) || is_own_process_name(program)) return;
+    if (is_part_of_launcher(program) || is_own_process_name(program)) return;
     const Failure obstacle = find_obstacle(resident.pid);
     std::optional<Unwinder> unwinder;
     for (const pid_t tid : numbered_entries(process_path(resident.pid, "task"))) {

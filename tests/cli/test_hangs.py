@@ -140,7 +140,7 @@ def test_a_pause_that_ends_well_is_no_hang(user):
 
 @pytest.mark.parametrize("flag, value, cause", [
     ("--kill-on-hang", "10", "has no unit"), ("--kill-on-hang", "soon", "is not a duration"),
-    ("--kill-on-hang", "1s", "is under 2 s"), 
+    ("--kill-on-hang", "1s", "is under 2 s"),
     ("--on-hang", " ", "is empty")])
 def test_bad_values_run_nothing(user, flag, value, cause):
     result = user.run("jobcard", "run", flag, value, "echo", "ran", status=125)

@@ -19,12 +19,16 @@ def check_stacks(text):
 
 def test_kill_on_hang_in_each_position(cluster):
     commands = [f"{KILL} {SRUN} {STUCK}", f"{SRUN} {KILL} {STUCK}", f"jobcard start; {SRUN} {KILL} {STUCK}"]
-    for job in [cluster.submit(NODES, command) for command in commands]:
+    jobs = [cluster.submit(NODES, command) for command in commands]
+    first_is_done = cluster.submit("-N2 -n3 --mem=100", "srun jobcard run --kill-on-hang 6s -- "
+                                   "sh -c '[ $SLURM_PROCID = 0 ] || sleep 1000'")
+    for job in jobs:
         out = cluster.wait(job, 120)
         assert out.count(f"told {job}\n") == 1 and out.count("as --kill-on-hang asks") == 1, out
         assert len(cards(out)) == 1 and "--kill-on-hang ended" in out, out
         assert first_finding(cluster.report(job), HANG)["ranks"] == [1]
         check_stacks(cluster.run("jobcard", "stacks", job).stdout)
+    assert "--kill-on-hang ended" in cluster.wait(first_is_done, 120)
 
 
 def test_stacks_from_the_login_node_and_the_card_after_scancel(cluster):

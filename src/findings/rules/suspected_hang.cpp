@@ -108,11 +108,11 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   const std::optional<Stall> stall = find_stall(job.nodes);
   if (!stall || job.job.state == "SUSPENDED") return std::nullopt;
   const double length_s = to_seconds(stall->length_us);
-  const bool was_ended = was_ended_for_hanging(job.nodes);
+  const bool was_ended = stall->was_ended;
   if (!was_ended && length_s < std::max(limits.least_s(limits.hang_s), shortest_s)) return std::nullopt;
   const std::vector<Group> groups = group_ranks(job);
   const std::string gpus = describe_gpus(job);
-  const bool goes_on = job.job.state == "RUNNING" && stall->goes_on;
+  const bool goes_on = !was_ended && job.job.state == "RUNNING" && stall->goes_on;
   const bool has_passed = !was_ended && !goes_on && !died_in(*stall, job);
   // A pause that ended by itself may have been meant, unless others were kept waiting.
   const bool ranks_waited = !groups.empty() && !groups.back().call.empty();
