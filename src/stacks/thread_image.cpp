@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <cstddef>
 #include <thread>
 
 #include "model/scan.hpp"
@@ -43,6 +44,21 @@ bool read_registers(pid_t tid, ThreadImage& image) {
     image.registers.emplace(image.registers.size(), value);
   return true;
 }
+
+/// A thread may enter a fragile call between our glance and its stop. These have done nothing if they fail,
+/// so the kernel may begin them again, as it does others when no handler runs.
+void undo_interruption(pid_t tid) {
+  constexpr std::array repeatable{
+      SYS_epoll_wait, SYS_epoll_pwait, SYS_semop,    SYS_semtimedop, SYS_rt_sigtimedwait,
+      SYS_accept,     SYS_accept4,     SYS_recvfrom, SYS_recvmsg,    SYS_sendto,
+      SYS_sendmsg,    SYS_read,        SYS_write};
+  constexpr std::int64_t restart_unless_handled = -514;  // The kernel's ERESTARTNOHAND.
+  user_regs_struct all{};
+  if (trace(PTRACE_GETREGS, tid, 0, &all) && static_cast<std::int64_t>(all.rax) == -EINTR &&
+      std::count(repeatable.begin(), repeatable.end(), static_cast<std::int64_t>(all.orig_rax)) > 0)
+    trace(PTRACE_POKEUSER, tid, offsetof(user_regs_struct, rax),
+          as_pointer(static_cast<std::uint64_t>(restart_unless_handled)));
+}
 #elif defined(__aarch64__)
 constexpr int stack_register = 31;
 constexpr std::array<int, 0> older_restarted_calls{};
@@ -61,6 +77,9 @@ constexpr int stack_register = -1;
 constexpr std::array<int, 0> older_restarted_calls{};
 
 bool read_registers(pid_t, ThreadImage&) { return false; }
+#endif
+#if !defined(__x86_64__)
+void undo_interruption(pid_t) {}
 #endif
 
 std::string read_thread_file(pid_t pid, pid_t tid, std::string_view file) {
@@ -136,10 +155,11 @@ Result<ThreadImage> stop_and_copy(pid_t pid, pid_t tid) {
     wait_until(-1, 0, monotonic_us() + 50);
   }
   if (stop.si_code != CLD_TRAPPED) return Error{thread_has_ended};
+  const bool is_our_stop = stop.si_status >> 8 == PTRACE_EVENT_STOP;
+  if (is_our_stop) undo_interruption(tid);
   ThreadImage image;
   const bool has_registers = read_registers(tid, image);
   if (has_registers) copy_stack(tid, image);
-  const bool is_our_stop = stop.si_status >> 8 == PTRACE_EVENT_STOP;
   trace(PTRACE_DETACH, tid, 0, as_pointer(is_our_stop ? 0 : static_cast<std::uint64_t>(stop.si_status)));
   if (!has_registers) return Error{"its registers cannot be read"};
   return image;

@@ -56,8 +56,8 @@ def test_a_traced_process_shows_its_kernel_wait(user):
 
 
 def test_the_job_survives_a_reader_that_is_killed(user):
-    job = start(user, "epoll", "compute", "wait")
-    assert "wait_in_epoll at get_stuck.c" in await_stacks(user, "epoll_wait")
+    job = start(user, "sleep", "compute", "wait")
+    await_stacks(user, "MPI_Barrier")
     began = time.monotonic()
     user.run("jobcard", "stacks")
     whole_s, chance = time.monotonic() - began, random.Random(6)
@@ -68,6 +68,14 @@ def test_the_job_survives_a_reader_that_is_killed(user):
             os.killpg(reader.pid, 9)
         reader.communicate()
     wait_for(lambda: all(state_of(pid) in "RS" and not is_traced(pid) for pid in job.pids))
+    let_go(user, job)
+
+
+def test_no_call_is_interrupted(user):
+    job = start(user, "epoll", "epoll")
+    await_stacks(user, "wait_in_epoll at get_stuck.c", "epoll_wait")
+    for _ in range(15):
+        user.run("jobcard", "stacks")
     let_go(user, job)
 
 

@@ -44,12 +44,13 @@ static void compute_and_probe(void) {
     MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
-/* A stop would make this call fail. */
+/* A stop would make this call fail. It is entered often, so that stops meet its beginning too. */
 static __attribute__((noinline)) void wait_in_epoll(void) {
   struct epoll_event event;
   const int empty = epoll_create1(0);
   while (!may_go()) {
-    if (epoll_wait(empty, &event, 1, 1000) < 0 && errno == EINTR) abort();
+    if (epoll_wait(empty, &event, 1, 1) < 0 && errno == EINTR) abort();
+    compute(20000);
   }
 }
 
