@@ -76,6 +76,12 @@ struct StacksOptions {
 };
 int stacks_command(const StacksOptions& options);
 
+struct CompareOptions {
+  std::vector<std::string> targets;
+  Format format = Format::text;
+};
+int compare_command(const CompareOptions& options);
+
 struct Whose {
   Text users;
   bool everyone = false;

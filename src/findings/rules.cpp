@@ -9,6 +9,12 @@ namespace jobcard {
 // clang-format off
 #define JOBCARD_RULES(RULE) \
   /* Request */ \
+  RULE(idle_cores) \
+  RULE(idle_nodes) \
+  RULE(memory_unused) \
+  RULE(time_unused) \
+  RULE(out_of_memory) \
+  RULE(time_limit) \
   \
   /* Placement */ \
   RULE(threads_share_cpu) RULE(oversubscribed) RULE(numa_spread) RULE(cpu_throttled) RULE(noisy_neighbour) \
@@ -17,8 +23,19 @@ namespace jobcard {
   RULE(mpi_imbalance) RULE(mpi_bound) RULE(thread_imbalance) RULE(serial_phase) RULE(slow_node) \
   \
   /* GPU */ \
+  RULE(idle_gpu) \
+  RULE(starved_gpu) \
+  RULE(ranks_share_gpu) \
+  RULE(gpu_memory_full) \
+  RULE(gpu_throttled) \
+  RULE(gpu_far_from_cpus) \
   \
   /* Memory, I/O and energy */ \
+  RULE(memory_growth) \
+  RULE(paging) \
+  RULE(io_bound) \
+  RULE(small_io) \
+  RULE(memory_bound) \
   \
   /* Hangs */ \
   RULE(suspected_hang)

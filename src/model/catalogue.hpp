@@ -47,6 +47,10 @@ struct Catalogue<RunRecord> {
       {26, "joined", &R::joined_us, microseconds, latest,
        "When the collector of a whole job began; its times count from the job's start"},
       {27, "nodes", &R::nodes, number, latest, "Nodes that the job or launch has"},
+      {40, "partition", &R::partition, text, "Slurm's partition"},
+      {41, "job_options", &R::job_options, text, "Names of the sbatch options that Slurm's variables show"},
+      {42, "job_tasks", &R::job_tasks, number, latest, "Tasks that the whole job asked for"},
+      {43, "job_cpus_per_task", &R::job_cpus_per_task, number, latest, "CPUs that it asked for each"},
       {28, "terminated", &R::terminated_us, microseconds, latest, "When the scheduler sent SIGTERM"},
       {29, "probe", &R::probe, number, latest, "1 if a single command was started with the probe"},
       {30, "job_gpus", &R::job_gpus, number, latest,
@@ -107,6 +111,11 @@ struct Catalogue<JobRecord> {
        "Time between MPI_Init and MPI_Finalize, summed over the ranks"},
       {31, "stalled", &R::stalled_us, microseconds, latest,
        "Time since the job last made progress on this node"},
+      {36, "storage_wait", &R::storage_wait_us, microseconds, increase,
+       "Time that sampled threads waited for storage, estimated"},
+      {37, "refetched", &R::refetched_bytes, bytes, increase,
+       "Fetched again after the job's own cgroup had dropped it"},
+      {38, "swap", &R::swap_bytes, bytes, level, "Swapped out, added over the processes"},
   });
 };
 
@@ -190,6 +199,11 @@ struct Catalogue<ProcessRecord> {
        "The time of each parallel region, times its threads"},
       {26, "openmp_threads", &R::openmp_threads, number, latest, "In its largest team"},
       {27, "probe", &R::probe, number, latest, "1 if it was started with the probe"},
+      {28, "storage_wait", &R::storage_wait_us, microseconds, increase,
+       "Time that its threads waited for storage, estimated"},
+      {29, "small_file_calls", &R::small_file_calls, number, increase,
+       "Reads and writes, of 4 KiB or less on average, that were found to be of files"},
+      {30, "small_file_bytes", &R::small_file_bytes, bytes, increase, "What those calls moved"},
   });
 };
 
@@ -246,6 +260,7 @@ struct Catalogue<TimelineRecord> {
        "Time between MPI_Init and MPI_Finalize by then, summed over the ranks"},
       {6, "gpu_busy", &R::gpu_busy_us, microseconds, increase, "As the meter of that name"},
       {7, "gpu_span", &R::gpu_span_us, microseconds, increase, "Likewise"},
+      {8, "storage_wait", &R::storage_wait_us, microseconds, increase, "The job's wait for storage by then"},
   });
 };
 

@@ -47,6 +47,10 @@ struct RunRecord {
   std::string step;
   Reading joined_us;
   Reading nodes;
+  std::string partition;
+  std::string job_options;
+  Reading job_tasks;
+  Reading job_cpus_per_task;
 
   Reading terminated_us;
   Reading probe;
@@ -91,6 +95,9 @@ struct JobRecord {
   Reading mpi_us;
   Reading rank_us;
   Reading stalled_us;
+  Reading storage_wait_us;
+  Reading refetched_bytes;
+  Reading swap_bytes;
 };
 
 struct NodeRecord {
@@ -146,6 +153,9 @@ struct ProcessRecord {
   Reading openmp_teams_us;
   Reading openmp_threads;
   Reading probe;
+  Reading storage_wait_us;
+  Reading small_file_calls;
+  Reading small_file_bytes;
 };
 
 struct ThreadRecord {
@@ -260,6 +270,7 @@ struct TimelineRecord {
   Reading rank_us{};
   Reading gpu_busy_us{};
   Reading gpu_span_us{};
+  Reading storage_wait_us{};
 };
 
 /// Gaps of these sources say what a profile lacks, and stand on the card.
