@@ -99,6 +99,7 @@ std::span<const Threshold> all_thresholds() {
        "Most time in MPI, or waiting in OpenMP"},
 
       // Hangs
+      {"hang_s", &T::hang_s, "suspected-hang", "Least time without progress, also for --on-hang"},
   });
   return list;
 }

@@ -66,6 +66,7 @@ struct Thresholds {
   double memory_bound_spin_percent = 20;
 
   // Hangs
+  double hang_s = 60;
 
   /// Whoever asks to have short runs judged gets every least duration shortened too.
   [[nodiscard]] double least_s(double usual_s) const { return std::min(usual_s, judge_after_s); }
