@@ -76,6 +76,8 @@ struct Report {
 /// What `report` shows of the options' target, mark and attempt.
 Result<Report> make_report(const ReportOptions& options, const Settings& settings);
 
+int watch_command(const ReportOptions& options);
+
 /// `report -o`, and `plot` if there are metrics.
 struct DrawOptions {
   ReportOptions report;

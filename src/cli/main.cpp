@@ -79,6 +79,7 @@ class CommandLine {
     add_stacks();
     add_explain();
     add_compare();
+    add_watch();
     add_plot();
     add_queue();
     add_history();
@@ -206,6 +207,15 @@ class CommandLine {
         ->excludes("--format");
     add_details(report, report_.details);
     add_judging(report, report_.judging);
+  }
+
+  void add_watch() {
+    CLI::App* const watch =
+        add("watch", "Follow a running job in the terminal", "Example:\n  jobcard watch 461334",
+            [this] { return watch_command(report_); });
+    watch->add_option("JOB", report_.target, "JOB[.STEP], a run or a folder (default: latest)")
+        ->type_name("");
+    add_judging(watch, report_.judging);
   }
 
   void add_plot() {

@@ -3,6 +3,8 @@
 #include <csignal>
 #include <set>
 
+#include "collector/process_progress.hpp"
+
 namespace jobcard {
 
 Sighting Profiles::sight(const HandedSegment& handed) const {
@@ -147,12 +149,20 @@ void Profiles::add_to(Snapshot& snapshot) {
       note_gap(traffic_gap, "only a node's " + std::to_string(most_pairs_per_cohort) +
                                 " heaviest pairs of ranks are kept");
   }
+  std::unordered_map<Reading, std::string> open_by_pid;
   for (const auto& cohort : annotated_.all()) {
     RegionTotals totals = cohort.of_ended;
-    for_each_living(cohort, &Followed::annotated,
-                    [&](const Sighting& sighting, const Followed&) { totals.add(sighting); });
+    for_each_living(cohort, &Followed::annotated, [&](const Sighting& sighting, const Followed&) {
+      totals.add(sighting);
+      open_by_pid[sighting.handed.pid] = open_regions(sighting);
+    });
     if (!totals.write_to(snapshot, cohort))
       note_gap(region_gap, "only the first " + std::to_string(most_paths_per_cohort) + " paths are kept");
+  }
+  // The living come last, and a pid may have been that of an earlier one.
+  for (auto process = snapshot.processes.rbegin();
+       process != snapshot.processes.rend() && !open_by_pid.empty(); ++process) {
+    if (auto open = open_by_pid.extract(process->pid)) process->region = std::move(open.mapped());
   }
 }
 

@@ -29,8 +29,7 @@ namespace fs = std::filesystem;
 constexpr std::int64_t reader_patience_us = 90 * second_us;
 
 Result<std::string> find_reader() {
-  const std::string path =
-      fs::path(own_program()).parent_path().parent_path() / "libexec/jobcard" / stack_reader_name;
+  const std::string path = installed_file("libexec/jobcard/" + std::string(stack_reader_name));
   if (::access(path.c_str(), X_OK) == 0) return path;
   return Error{"cannot run " + path, describe_errno(errno), "Install jobcard with 'cmake --install'."};
 }

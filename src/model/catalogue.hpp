@@ -204,6 +204,7 @@ struct Catalogue<ProcessRecord> {
       {29, "small_file_calls", &R::small_file_calls, number, increase,
        "Reads and writes, of 4 KiB or less on average, that were found to be of files"},
       {30, "small_file_bytes", &R::small_file_bytes, bytes, increase, "What those calls moved"},
+      {31, "region", &R::region, text, "The path of the regions that it has open, in a summary"},
   });
 };
 

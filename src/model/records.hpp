@@ -156,6 +156,7 @@ struct ProcessRecord {
   Reading storage_wait_us;
   Reading small_file_calls;
   Reading small_file_bytes;
+  std::string region;
 };
 
 struct ThreadRecord {

@@ -92,6 +92,16 @@ std::string line_text(const CardLine& line, const Sparklines& sparklines, TextSt
 
 }  // namespace
 
+std::string card_top_text(const JobSummary& summary, TextStyle style) {
+  if (summary.family || summary.nodes.empty()) return card_text(summary, {}, style);
+  const Sparklines sparklines = resample(summary);
+  std::string text = heading(summary, style) + "\n";
+  for (const CardLine& line : card_lines(summary)) {
+    if (line.percent || line.over_time != OverTime::none) text += line_text(line, sparklines, style);
+  }
+  return text;
+}
+
 std::string card_text(const JobSummary& summary, const Diagnosis& diagnosis, TextStyle style) {
   const Sparklines sparklines = resample(summary);
   std::string text = heading(summary, style) + "\n" + (summary.family ? family_text(summary) : "");

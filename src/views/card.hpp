@@ -10,6 +10,9 @@ namespace jobcard {
 /// The short card.
 std::string card_text(const JobSummary& summary, const Diagnosis& diagnosis, TextStyle style);
 
+/// Only its heading and its bars.
+std::string card_top_text(const JobSummary& summary, TextStyle style);
+
 struct Details {
   bool nodes = false;
   bool mpi = false;
