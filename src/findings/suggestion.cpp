@@ -7,7 +7,7 @@ namespace {
 
 /// Once these are mended, the job may well use the CPUs that it left idle.
 constexpr std::string_view reasons_to_keep_cpus =
-    "starved-gpu,threads-share-cpu,oversubscribed,cpu-throttled,noisy-neighbour,mpi-imbalance,"
+    "starved-gpu,threads-share-cpu,oversubscribed,cpu-throttled,mpi-imbalance,"
     "thread-imbalance,serial-phase,slow-node,paging,suspected-hang";
 
 constexpr std::string_view reasons_to_keep_nodes =

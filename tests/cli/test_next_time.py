@@ -2,7 +2,8 @@
 import random
 
 import pytest
-from diagnosed import JUDGE_ALL, ids
+from diagnosed import JUDGE_ALL, first_finding, ids
+from gpu_trees import nvidia_gpu, write_files, write_stand_in
 from invented_jobs import REQUEST, job, judged, slurm
 from support import MIB
 
@@ -150,3 +151,29 @@ def test_slurm_takes_the_lines_beside_the_old_ones(cluster, command):
         for key in ("cpus", "memory_bytes", "time_s"):
             if suggested[key] and name != "array":
                 assert report["requested"][key] == pytest.approx(suggested[key], abs=4 * MIB * ("bytes" in key)), name
+
+
+def test_fewer_gpus_in_the_jobs_own_terms(cluster):
+    root = cluster.folder / "hardware"
+    write_files(root, {"dev/nvidiactl": ""})
+    write_files(root / "proc/driver/nvidia/gpus", {f"0000:0{bus}:00.0/information": "" for bus in "12"})
+    for minor in (0, 1):
+        (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
+    write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", busy=95),
+                   nvidia_gpu("b", 2, minor=1, device_file="/run/gpu1", busy=0, memory_busy=0, used_mib=0))
+    command = ("env", "JOBCARD_JUDGE_AFTER_S=0", f"LD_LIBRARY_PATH={cluster.prefix}/bin", f"STAND_IN_NVML={root}/nvml",
+               f"JOBCARD_HARDWARE_ROOT={root}", "jobcard", "submit")
+    cases = {"-w node1 --gpus=2": "--gpus=1", "-w node2 --gres=gpu:2": "--gres=gpu:1",
+             "-w node3 --gpus-per-node=2 --mem-per-gpu=100": "--gpus-per-node=1 --mem-per-gpu=150M"}
+
+    def run_all(requests):
+        jobs = [cluster.submit(options, "use_memory hold 60 3000", command=command) for options in requests]
+        for number in jobs:
+            cluster.wait(number)
+        return [cluster.report(number, env=JUDGE_ALL) for number in jobs]
+
+    for report, expected in zip(run_all(cases), cases.values()):
+        assert report["suggested"]["lines"] == [f"#SBATCH {expected}"] and report["suggested"]["gpus"] == 1
+        assert first_finding(report, "idle-gpu")["paste"] == report["suggested"]["lines"]
+    for report in run_all(f"{old}\n{new}" for old, new in cases.items()):
+        assert (report["job"]["state"], report["requested"]["gpus"], ids(report)) == ("COMPLETED", 1, [])
