@@ -166,13 +166,21 @@ def test_sruns_remedies(cluster):
         for minor in (0, 1):
             (cluster.home / name / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
         exports = " ".join(f"{key}={value}" for key, value in env.items())
-        script = f"export {exports}\njobcard start --interval 0.1\n{line} sh -c 'exec {FED}'\njobcard stop"
+        # GPUs are judged only if they were watched for most of the job, and Slurm may launch it seconds late.
+        script = f"""export {exports}
+jobcard start --interval 0.1
+late=$(($(date +%s) - $(date +%s -d "$(squeue -h -j $SLURM_JOB_ID -o %S)")))
+{line} sh -c "exec use_gpu 50 $((4 + 3 * late)) </dev/zero"
+jobcard stop"""
         return cluster.submit(f"-N1 --mem=200\n{request}", script)
 
     def reports(*jobs):
         for job in jobs:
             cluster.wait(job)
-        return [cluster.report(job, env=JUDGE_ALL) for job in jobs]
+        found = [cluster.report(job, env=JUDGE_ALL) for job in jobs]
+        for report in found:
+            assert min(column(report, "span_s")) > 0.6 * report["job"]["elapsed_s"], (report["job"], report["gpus"])
+        return found
 
     two, four, one = reports(*(run(f"n{ranks}", f"-n{ranks} --gres=gpu:2", "srun") for ranks in (2, 4, 1)))
     remedies = [first_finding(report, "ranks-share-gpu")["paste"][0].removesuffix(" ...") for report in (two, four)]
