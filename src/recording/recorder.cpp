@@ -35,6 +35,15 @@ void drop_traffic(Snapshot& snapshot) {
   snapshot.traffic.clear();
 }
 
+/// The job's totals have most of what these tell.
+void drop_io_details(Snapshot& snapshot) {
+  for (ProcessRecord& process : snapshot.processes) {
+    process.read_calls = process.write_calls = process.small_file_calls = process.small_file_bytes =
+        std::nullopt;
+    process.storage_read_bytes = process.storage_written_bytes = std::nullopt;
+  }
+}
+
 void drop_lists(Snapshot& snapshot) {
   add_known(snapshot.run.rows_dropped, std::ssize(snapshot.processes) + std::ssize(snapshot.threads));
   snapshot.processes.clear();
@@ -144,7 +153,7 @@ std::string Recorder::finish(const Sample& sample) {
     frame = encode_frame(FrameKind::summary, payload);
     return payload.size() <= largest_payload_bytes && budget_.has_room_to_finish(frame.size());
   };
-  for (const auto drop : {drop_traffic, drop_lists}) {
+  for (const auto drop : {drop_traffic, drop_io_details, drop_lists}) {
     if (fits()) break;
     drop(snapshot);
     frame.clear();
