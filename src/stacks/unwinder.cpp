@@ -140,8 +140,8 @@ Unwinder::Unwinder(pid_t pid, FrameCache& cache) : cache_(cache), session_(begin
   dwfl_linux_proc_report(session_.get(), pid);
   dwfl_report_end(session_.get(), nullptr, nullptr);
   const auto note_pid = [](Dwfl_Module*, void** of_module, const char*, Dwarf_Addr, void* own) {
-    *of_module = reinterpret_cast<void*>(
-        std::intptr_t{*static_cast<pid_t*>(own)});  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): libdw has one word for us in each module.
+    *of_module = reinterpret_cast<void*>(std::intptr_t{*static_cast<pid_t*>(own)});
     return int{DWARF_CB_OK};
   };
   dwfl_getmodules(session_.get(), note_pid, &pid, 0);

@@ -20,7 +20,7 @@ def check_stacks(text):
 def test_kill_on_hang_in_each_position(cluster):
     commands = [f"{KILL} {SRUN} {STUCK}", f"{SRUN} {KILL} {STUCK}", f"jobcard start; {SRUN} {KILL} {STUCK}"]
     jobs = [cluster.submit(NODES, command) for command in commands]
-    first_is_done = cluster.submit("-N2 -n3 --mem=100", "srun jobcard run --kill-on-hang 6s -- "
+    first_is_done = cluster.submit("-N2 --ntasks-per-node=2 --mem=100", "srun jobcard run --kill-on-hang 6s -- "
                                    "sh -c '[ $SLURM_PROCID = 0 ] || sleep 1000'")
     for job in jobs:
         out = cluster.wait(job, 120)
