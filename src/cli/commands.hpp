@@ -29,6 +29,8 @@ struct RunOptions {
   Text cpus;
   Text memory;
   Text time;
+  Text on_hang;
+  Text kill_on_hang;
   bool quiet = false;
   bool no_probe = false;
   Details details;
@@ -66,6 +68,13 @@ struct ReportOptions {
   Details details;
 };
 int report_command(const ReportOptions& options);
+
+struct StacksOptions {
+  std::string target;
+  bool full = false;
+  bool stored = false;
+};
+int stacks_command(const StacksOptions& options);
 
 struct CompareOptions {
   std::vector<std::string> targets;

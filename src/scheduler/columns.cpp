@@ -82,7 +82,8 @@ bool requested_memory(Row& row, std::string_view value) {
 bool submit_line(Row& row, std::string_view value) {
   if (!value.empty())
     row.runs_our_collector =
-        value.find(" " + std::string(collect_command) + " --plan=") != std::string_view::npos;
+        value.find(" " + std::string(collect_command) + " --plan=") != std::string_view::npos ||
+        value.find("/jobcard-stacks job ") != std::string_view::npos;
   if (row.step().empty()) row.options = sizing_options_in(value);
   return true;
 }
