@@ -17,10 +17,18 @@ namespace jobcard {
   RULE(time_limit) \
   \
   /* Placement */ \
-  RULE(threads_share_cpu) RULE(oversubscribed) RULE(numa_spread) RULE(cpu_throttled) RULE(noisy_neighbour) \
+  RULE(threads_share_cpu) \
+  RULE(oversubscribed) \
+  RULE(numa_spread) \
+  RULE(cpu_throttled) \
+  RULE(noisy_neighbour) \
   \
   /* Parallelism */ \
-  RULE(mpi_imbalance) RULE(mpi_bound) RULE(thread_imbalance) RULE(serial_phase) RULE(slow_node) \
+  RULE(mpi_imbalance) \
+  RULE(mpi_bound) \
+  RULE(thread_imbalance) \
+  RULE(serial_phase) \
+  RULE(slow_node) \
   \
   /* GPU */ \
   RULE(idle_gpu) \
