@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from inside import annotation_costs, probe_costs
+from peer_database import warm_report_ms
 
 SAMPLING_S = 30
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -239,18 +240,25 @@ def hardware() -> Iterator[Row]:
 
 
 def large_card() -> Iterator[Row]:
-    times_ms = []
-    for nodes in 128, 1024:
-        with tempfile.TemporaryDirectory() as folder:
+    peer_ms = warm_report_ms(128, 45)
+    small_ms = {}
+    for nodes in 128, 9408:
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             subprocess.run(["invent_recordings", folder, str(nodes), "45"], check=True)
-            times_ms += median_ms(f"jobcard report {folder}", runs=10)
-            memory_mb = timed_s_and_mb(["jobcard", "report", folder])[1]
-        label = f"Card of {nodes} nodes, 8 GPUs each, 45 min"
-        if nodes == 128:
-            yield Row(label, times_ms[0], "ms", target=65)
-        else:
-            yield Row(label, times_ms[1], "ms", "128 nodes", times_ms[0], 10)
-        yield Row(f"{label}: memory", memory_mb, "MB", target=64 if nodes == 128 else None)
+            for kind, options in ("Card", []), *((kind, ["-o", f"{folder}/card.{kind}"]) for kind in ("html", "pdf")):
+                command = ["jobcard", "report", folder, *options]
+                label = f"{kind} of {nodes} nodes, 8 GPUs, 128 threads, 45 min"
+                if nodes == 128:
+                    small_ms[kind], = median_ms(shlex.join(command), runs=10)
+                    yield Row(label, small_ms[kind], "ms", "VictoriaMetrics", peer_ms, 20 if options else 0.5)
+                    yield Row("Its memory", timed_s_and_mb(command)[1], "MB", target=None if options else 64)
+                else:
+                    taken_s, memory_mb = min(timed_s_and_mb(command) for _ in range(3))
+                    yield Row(label, 1000 * taken_s, "ms", "128 nodes", small_ms[kind], nodes / 128)
+                    yield Row("Its memory", memory_mb, "MB", target=1000)
+                if options:
+                    limit_mb = 5 if nodes == 128 else 10
+                    yield Row("Its size", os.path.getsize(options[1]) / 1e6, "MB", target=limit_mb)
 
 
 def diagnosis() -> Iterator[Row]:

@@ -99,6 +99,9 @@ MeterSummary summarise_meters(std::span<const MeterRecord> rows) {
 HardwareSummary summarise_hardware(const std::vector<Snapshot>& nodes) {
   HardwareSummary hardware;
   std::vector<MeterRecord> rows;
+  std::size_t gpus = 0;
+  for (const Snapshot& node : nodes) gpus += node.gpus.values.size();
+  hardware.gpus.reserve(gpus);
   for (const Snapshot& node : nodes) {
     rows.insert(rows.end(), node.meters.begin(), node.meters.end());
     const auto first = std::ssize(hardware.gpus);

@@ -26,13 +26,34 @@ std::pair<std::int64_t, std::int64_t> distance_s(const Group& group, const Accou
           std::abs(group.start_s - from_s)};
 }
 
+/// A million threads would take more memory than a login node allows. So beyond the first nodes a card keeps
+/// only each process's busiest thread, unless threads waited there.
+Result<Recording> read_nth(const std::string& path, Depth depth, std::size_t number) {
+  constexpr std::size_t files_in_full = 1024;
+  auto file = read_recording(path, depth);
+  if (!file || depth != Depth::card || number < files_in_full) return file;
+  Snapshot& node = file->snapshot;
+  if (node.job.wait_us > Reading(node.job.cpu_us.value_or(0) / 200)) return file;
+  std::map<Reading, const ThreadRecord*> busiest;
+  for (const ThreadRecord& thread : node.threads) {
+    const ThreadRecord*& kept = busiest[thread.process_serial];
+    if (kept == nullptr || thread.cpu_us > kept->cpu_us) kept = &thread;
+  }
+  std::vector<ThreadRecord> threads;
+  threads.reserve(busiest.size());
+  for (const auto& [process, thread] : busiest) threads.push_back(*thread);
+  node.threads = std::move(threads);
+  return file;
+}
+
 }  // namespace
 
 Result<std::vector<Recording>> read_files(const std::vector<std::string>& paths, Depth depth) {
   std::vector<Recording> recordings;
+  recordings.reserve(paths.size());
   Failure failure;
   for (const std::string& path : paths) {
-    if (auto recording = read_recording(path, depth)) {
+    if (auto recording = read_nth(path, depth, recordings.size())) {
       recordings.push_back(std::move(*recording));
     } else if (!failure) {
       failure = recording.error();
@@ -54,7 +75,8 @@ Result<JobFiles> read_fresh_files(const std::vector<std::string>& paths, Depth d
     if (run.joined_us && !control_answered) control_answered = JobRecording(run.job_id).tell(order::flush);
     const bool running = (run.joined_us && control_answered == true) || refresh_if_running(recording);
     // Even if it is not running now, it may have ended since we read it.
-    if (auto fresh = read_recording(recording.path, depth)) recording = std::move(*fresh);
+    const auto number = static_cast<std::size_t>(&recording - files.recordings.data());
+    if (auto fresh = read_nth(recording.path, depth, number)) recording = std::move(*fresh);
     files.running = files.running || (running && !recording.snapshot.run.end_us);
   }
   return files;

@@ -83,10 +83,10 @@ def test_the_open_region_and_the_latest_gpu_load(user, prefix, terminal):
 @pytest.mark.parametrize("ending", ["q", "C-c", "C-z", signal.SIGTERM])
 def test_leaving_restores_the_terminal_and_spares_the_job(user, terminal, ending):
     job = start(user, "sleep", 100)
-    terminal.type("jobcard watch")
+    terminal.type("sh -c 'echo $$ >pid; exec jobcard watch'")
     terminal.wait_for("q ends this")
     if ending == signal.SIGTERM:
-        os.kill(int(user.run("pgrep", "-P", terminal.tmux("display", "-p", "#{pane_pid}").strip()).stdout), ending)
+        os.kill(int((user.home / "pid").read_text()), ending)
     else:
         terminal.tmux("send-keys", ending)
     wait_for(terminal.is_as_usual)

@@ -13,22 +13,21 @@ namespace jobcard {
 class InventedJob {
  public:
   InventedJob(std::size_t ranks, std::int64_t nodes, std::size_t gpus = 0,
-              RunRecord described = described_run())
+              RunRecord described = described_run(), std::size_t threads_per_rank = 1)
       : run(std::move(described)),
-        cpus_(ranks),
+        cpus_(ranks * threads_per_rank),
         processes_(ranks),
-        threads_(ranks),
+        threads_(ranks * threads_per_rank),
         recorder_(run, gaps_, nodes, [this](std::string_view more, bool /*durable*/) { bytes += more; }) {
     for (std::size_t rank = 0; rank < ranks; ++rank) {
       const auto number = static_cast<std::int64_t>(rank);
-      cpus_[rank].cpu = number;
-      processes_[rank].serial = threads_[rank].serial = threads_[rank].process_serial = number + 1;
-      processes_[rank].pid = threads_[rank].pid = threads_[rank].tid = 1000 + 3 * number;
-      processes_[rank].name = threads_[rank].name = "solver";
-      processes_[rank].cpus_allowed = threads_[rank].cpus_allowed = std::to_string(rank);
-      sample.cpus.push_back(&cpus_[rank]);
-      sample.processes.push_back(&processes_[rank]);
-      sample.threads.push_back(&threads_[rank]);
+      ProcessRecord& process = processes_[rank];
+      process.serial = number + 1;
+      process.pid = 1000 + 3 * static_cast<std::int64_t>(rank * threads_per_rank);
+      process.name = "solver";
+      process.cpus_allowed = std::to_string(rank * threads_per_rank);
+      sample.processes.push_back(&process);
+      for (std::size_t thread = 0; thread < threads_per_rank; ++thread) add_thread(process);
       RankRecord& mpi_rank = sample.ranks.emplace_back();
       mpi_rank.serial = number + 1;
       mpi_rank.rank = number;
@@ -78,16 +77,32 @@ class InventedJob {
   void finish() {
     run.end_us = age_us;
     run.exit_code = 0;
-    recorder_.finish(sample);
+    last_summary = recorder_.finish(sample);
   }
 
   RunRecord run;
   Sample sample;
   std::string bytes;
+  std::string last_summary;  ///< A recording of only that, once finished.
   std::int64_t age_us = 0;
   Reading memory_bytes;
 
  private:
+  void add_thread(const ProcessRecord& process) {
+    const std::size_t at = sample.threads.size();
+    const auto number = static_cast<std::int64_t>(at);
+    ThreadRecord& thread = threads_[at];
+    cpus_[at].cpu = thread.last_cpu = number;
+    thread.serial = number + 1;
+    thread.process_serial = process.serial;
+    thread.pid = process.pid;
+    thread.tid = 1000 + 3 * number;
+    thread.name = process.name;
+    thread.cpus_allowed = std::to_string(at);
+    sample.cpus.push_back(&cpus_[at]);
+    sample.threads.push_back(&thread);
+  }
+
   /// Each rank calls a function of its own, marks a region of its own and sends to six neighbours.
   void add_profiles(Snapshot& snapshot) {
     const auto noisy = [&] { return age_us / 1000 * static_cast<std::int64_t>(random_() % 1000); };
