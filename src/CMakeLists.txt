@@ -34,6 +34,7 @@ add_layer(analysis recording scheduler)
 add_layer(findings analysis)
 add_layer(views findings)
 add_layer(charts views)
+add_layer(page charts)
 add_layer(inquiry analysis allocation)
 add_layer(cli views wrapper inquiry)
 
@@ -50,6 +51,10 @@ target_link_libraries(jobcard_views PRIVATE fmt::fmt-header-only nlohmann_json::
 target_include_directories(jobcard_cli SYSTEM PRIVATE ${toml_include})
 target_link_libraries(jobcard_cli PRIVATE fmt::fmt-header-only)
 
+include(page/embed.cmake)
+embed_page_assets(jobcard_page)
+target_link_libraries(jobcard_page PRIVATE fmt::fmt-header-only)
+
 add_library(jobcard_main OBJECT cli/main.cpp)
 target_compile_definitions(jobcard_main PRIVATE JOBCARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jobcard_main PUBLIC jobcard_cli CLI11::CLI11)
@@ -60,7 +65,7 @@ target_link_options(jobcard_main INTERFACE -static-libstdc++ -static-libgcc -Wl,
 add_executable(jobcard drawing_cli/hand_over.cpp)
 add_executable(jobcard-draw drawing_cli/draw.cpp)
 target_link_libraries(jobcard PRIVATE jobcard_main)
-target_link_libraries(jobcard-draw PRIVATE jobcard_main jobcard_charts)
+target_link_libraries(jobcard-draw PRIVATE jobcard_main jobcard_page)
 set_target_properties(jobcard-draw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/jobcard)
 install(TARGETS jobcard RUNTIME DESTINATION bin)
 install(TARGETS jobcard-draw RUNTIME DESTINATION libexec/jobcard)

@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "model/scan.hpp"
 #include "os/whole_file.hpp"
+#include "page/page.hpp"
 
 namespace jobcard {
 namespace {
@@ -22,7 +23,7 @@ struct Drawer {
 
 const std::vector<Drawer>& drawers() {
   static const std::vector<Drawer> all{
-      // The page
+      {"html", false, draw_page},
 
       // Cairo
   };

@@ -1,0 +1,41 @@
+# Adds to `target` the definitions for assets.hpp.
+function(embed_page_assets target)
+  find_file(dygraphs_script dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
+  get_filename_component(dygraphs_folder ${dygraphs_script} DIRECTORY)
+  # npm's package has its licence above dist/.
+  find_file(dygraphs_licence NAMES LICENSE.txt copyright
+            PATHS ${dygraphs_folder}/.. /usr/share/doc/libjs-dygraphs NO_DEFAULT_PATH REQUIRED)
+  set(scripts common.js time.js timelines.js maps.js tables.js main.js)
+  list(TRANSFORM scripts PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
+  set(style_sheet ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page.css)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dygraphs_script} ${scripts} ${style_sheet})
+
+  file(READ ${style_sheet} style)
+  file(READ ${dygraphs_licence} licence)
+  file(READ ${dygraphs_script} script)
+  string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" script "${script}")
+  string(APPEND script "\n(() => {\n'use strict';\n")
+  foreach(path IN LISTS scripts)
+    file(READ ${path} text)
+    string(APPEND script "${text}")
+  endforeach()
+  string(APPEND script "})();\n")
+
+  # The page's policy names its script by a hash in base 64. Three hexadecimal digits make two of those.
+  string(SHA256 hex "${script}")
+  set(digits ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)
+  foreach(at RANGE 0 63 3)
+    string(SUBSTRING "${hex}00" ${at} 3 bits)
+    foreach(part "/ 64" "% 64")
+      math(EXPR place "0x${bits} ${part}")
+      string(SUBSTRING ${digits} ${place} 1 digit)
+      string(APPEND hash ${digit})
+    endforeach()
+  endforeach()
+  string(REGEX REPLACE ".$" "=" hash ${hash})
+
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/assets.cpp.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  target_sources(${target} PRIVATE ${source})
+endfunction()
