@@ -54,8 +54,10 @@ function addHeatMap(figure, tracks, firstId) {
     area.style.height = `${rowPx * track.heat.rows.length}px`;
     labelRows(rowAxis, track.heat.rows, rowPx);
     timeAxis.textContent = legend.textContent = '';
-    for (const tick of timeTicks(area.clientWidth))
-      make(timeAxis, 'span', '', tick.label).style.left = percentOf(time.shareAt(tick.v), 1);
+    for (const tick of timeTicks(area.clientWidth)) {
+      const isAtEnd = (1 - time.shareAt(tick.v)) * area.clientWidth < 4 * tick.label.length;
+      make(timeAxis, 'span', isAtEnd ? 'at-end' : '', tick.label).style.left = percentOf(time.shareAt(tick.v), 1);
+    }
     colourBar(legend, '0', formatValue(track.top, track.unit));
     if (cells.some(Number.isNaN)) legendKey(legend, 'gap', 'no data');
     make(legend, 'span', '', track.heat.caption);
@@ -76,8 +78,8 @@ function addHeatMap(figure, tracks, firstId) {
     setRow(row === null ? 0 : row + rows);
     time.step(0);
   };
-  for (const type of ['pointermove', 'pointerdown'])
-    area.addEventListener(type, event => setRow(Math.floor(event.offsetY / area.clientHeight * track.heat.rows.length)));
+  const pointRow = event => setRow(Math.floor(event.offsetY / area.clientHeight * track.heat.rows.length));
+  for (const type of ['pointermove', 'pointerdown']) area.addEventListener(type, pointRow);
   area.addEventListener('keydown', event => {
     if (row === null && ['ArrowLeft', 'ArrowRight', 'Home', 'End'].includes(event.key)) row = 0;
   });
@@ -92,8 +94,9 @@ function addHeatMap(figure, tracks, firstId) {
 }
 
 /**
- * A grid with a cursor for pointer and keys. `grid` has the labels of `rows` and `columns`, `colourAt` and
- * `describe` of a row and a column, and `cellPx`, which gives a cell's size for the room that there is.
+ * A grid with a cursor for pointer and keys. `grid` has the labels of `rows` and `columns`, and `cellPx`, which
+ * gives a cell's size for the room that there is. Of a row and a column, `describe` gives a sentence, and `cellAt`
+ * either the name of a `plain` colour, or a `share` of the scale and a `text` for cells of `textPx` or wider.
  * Gives the element above the columns, and the function that draws.
  */
 function addGrid(figure, grid) {
@@ -150,9 +153,15 @@ function addGrid(figure, grid) {
     const yOf = at => Math.round(at * canvas.height / rows.length);
     const gap = Math.min(widthPx, heightPx) >= 8 ? 1 : 0;
     const colours = {empty: colourOf('empty'), allowed: colourOf('allowed')};
+    const font = `${11 * devicePixelRatio}px ${getComputedStyle(figure).fontFamily}`;
+    Object.assign(context, {font, textAlign: 'center', textBaseline: 'middle'});
     rows.forEach((_, y) => columns.forEach((__, x) => {
-      context.fillStyle = grid.colourAt(y, x, colours);
+      const {plain, share, text} = grid.cellAt(y, x);
+      context.fillStyle = plain ? colours[plain] : viridis(share);
       context.fillRect(xOf(x), yOf(y), xOf(x + 1) - xOf(x) - gap, yOf(y + 1) - yOf(y) - gap);
+      if (plain || widthPx < grid.textPx || heightPx < 14) return;
+      context.fillStyle = share < 0.5 ? '#fff' : '#000';
+      context.fillText(text(), xOf(x + 0.5), yOf(y + 0.5));
     }));
   };
   return {above, draw};
@@ -193,8 +202,12 @@ function addPlacement(figure, {cpus, gpus, threads}) {
     rows: threads.map(thread => thread.label),
     columns: cpus.map(cpu => String(cpu.number)),
     cellPx: roomPx => [clamp(Math.floor(roomPx / cpus.length), 3, 64), clamp(Math.floor(560 / threads.length), 5, 22)],
-    colourAt: (row, at, colours) =>
-      (percents[row][at] > 0 ? viridis(percents[row][at] / 100) : colours[allowed[row][at] ? 'allowed' : 'empty']),
+    textPx: 36,
+    cellAt: (row, at) => {
+      const percent = percents[row][at];
+      if (percent === 0) return {plain: allowed[row][at] ? 'allowed' : 'empty'};
+      return {share: percent / 100, text: () => `${percent < 1 ? '<1' : Math.round(percent)}%`};
+    },
     describe,
   });
   addBands(above, 'gpus', cpus, gpusNear);
@@ -232,13 +245,17 @@ function addTraffic(figure) {
     columnTitle: 'Receiver',
     rows: firsts.map(String),
     columns: firsts.map(String),
-    cellPx: roomPx => Array(2).fill(clamp(Math.floor(Math.min(roomPx, size > 32 ? 640 : 400) / size), 2, 48)),
-    colourAt: (from, to, colours) =>
-      (bytes[from * size + to] > 0 ? viridis(shareOf(bytes[from * size + to])) : colours.empty),
+    cellPx: roomPx => Array(2).fill(clamp(Math.floor(Math.min(roomPx, size > 32 ? 640 : 512) / size), 2, 64)),
+    textPx: 60,
+    cellAt: (from, to) => {
+      const value = bytes[from * size + to];
+      return value > 0 ? {share: shareOf(value), text: () => formatBytes(value)} : {plain: 'empty'};
+    },
     describe: (from, to) => `From ${nameOf(from)} to ${nameOf(to)}: ${formatBytes(bytes[from * size + to])}`,
   });
   const legend = make(figure, 'p', 'legend');
-  colourBar(legend, isLogarithmic ? formatBytes(least) : '0', formatBytes(most) + (isLogarithmic ? ', logarithmic' : ''));
+  if (isLogarithmic) colourBar(legend, formatBytes(least), `${formatBytes(most)}, logarithmic`);
+  else colourBar(legend, '0', formatBytes(most));
   legendKey(legend, 'empty', 'nothing sent');
   return draw;
 }

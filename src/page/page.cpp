@@ -54,10 +54,13 @@ void add_findings(Markup& page, const Story& story) {
            story.findings.empty() ? " class=calm" : "", story.verdict);
   if (!story.findings.empty()) page.add("<ol>");
   for (const ShownFinding& finding : story.findings) {
-    page.add("\n<li><h3>{} <code>{}</code></h3><p>{} {}</p><p><strong>Fix:</strong> {}</p>", finding.title,
-             finding.id, finding.evidence, finding.cost, finding.advice);
+    page.add("\n<li>");
+    // The verdict is the title of a lone finding.
+    if (story.findings.size() > 1) page.add("<h3>{}</h3>", finding.title);
+    page.add("<p>{} {}</p><p><strong>Fix:</strong> {}</p>", finding.evidence, finding.cost, finding.advice);
     for (const std::string& line : finding.paste) page.add("<pre>{}</pre>", line);
-    page.add(R"(<p><a href="#{}">See: {}</a></p></li>)", finding.chart, title_of(story, finding.chart));
+    page.add(R"(<p><a href="#{}">See: {}</a> <code>{}</code></p></li>)", finding.chart,
+             title_of(story, finding.chart), finding.id);
   }
   if (!story.findings.empty()) page.add("</ol>");
   if (!story.next_time.empty()) {
@@ -86,7 +89,7 @@ void add_summary(Markup& page, const Story& story) {
 }
 
 void add_contents(Markup& page, const Story& story) {
-  if (story.tracks.empty()) return;
+  if (story.tracks.empty() && story.placements.empty()) return;
   page.add(R"(<nav aria-label="Contents"><a href="#timelines">Timelines</a>)");
   if (has_heat_maps(story)) page.add(R"( <a href="#heat" class="scripted">Heat map</a>)");
   if (!story.placements.empty()) page.add(R"( <a href="#placement">{}</a>)", placement_title);

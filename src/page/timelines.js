@@ -33,12 +33,18 @@ function addSpans(parent) {
 }
 
 function shadeSpans(context, area, xOf) {
+  const hasMarks = story.spans.some(span => span.isMark);
   // One path for each kind, so that steps side by side do not add up to black.
   for (const kind of ['step', 'mark-a', 'mark-b']) {
+    // Two shades on each other would make a third, so beside marks a step keeps only its edges.
+    const isOutlined = kind === 'step' && hasMarks;
     context.beginPath();
-    for (const span of story.spans.filter(one => one.kind === kind))
-      context.rect(xOf(span.fromS), area.y, Math.max(xOf(span.toS) - xOf(span.fromS) - 1, 1), area.h);
-    context.fillStyle = colourOf(kind);
+    for (const span of story.spans.filter(one => one.kind === kind)) {
+      const [left, right] = [xOf(span.fromS), xOf(span.toS)];
+      if (isOutlined) [left, right].forEach(x => context.rect(x, area.y, 1, area.h));
+      else context.rect(left, area.y, Math.max(right - left - 1, 1), area.h);
+    }
+    context.fillStyle = colourOf(isOutlined ? 'allowed' : kind);
     context.fill();
   }
 }
