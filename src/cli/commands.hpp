@@ -29,6 +29,8 @@ struct RunOptions {
   Text cpus;
   Text memory;
   Text time;
+  Text on_hang;
+  Text kill_on_hang;
   bool quiet = false;
   bool no_probe = false;
   Details details;
@@ -84,6 +86,13 @@ struct DrawOptions {
 };
 /// `words` are the whole command line.
 int draw_command(const DrawOptions& options, char* const* words);
+
+struct StacksOptions {
+  std::string target;
+  bool full = false;
+  bool stored = false;
+};
+int stacks_command(const StacksOptions& options);
 
 struct CompareOptions {
   std::vector<std::string> targets;

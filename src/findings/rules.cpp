@@ -37,7 +37,8 @@ namespace jobcard {
   RULE(small_io) \
   RULE(memory_bound) \
   \
-  /* Hangs */
+  /* Hangs */ \
+  RULE(suspected_hang)
 
 // clang-format on
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double job_limit_bytes = 1e9;
 constexpr double reserve_share = 0.2;
+constexpr double details_share = 0.1;
 
 /// `bytes_per_doubling` each time the age doubles, from the first hour on: 7.4 times in a week.
 /// It never reaches `share_bytes`, of which the first hour may take a fifth and a week two thirds.
@@ -37,7 +38,7 @@ double SizeBudget::allowed(Purse purse, std::int64_t age_us) const {
     case Purse::overview:
       return by_doubling(1.0e6 * series_scale_, 0.15 * node_limit_, age_s);
     case Purse::details:
-      return by_doubling(2.4e6 * series_scale_, 0.1 * node_limit_, age_s);
+      return by_doubling(2.4e6 * series_scale_, details_share * node_limit_, age_s);
     case Purse::summaries:
       return by_doubling(1.0e6, 0.1 * node_limit_, age_s);
     case Purse::requested_summaries:
@@ -57,7 +58,10 @@ double SizeBudget::left(Purse purse, std::int64_t age_us) const {
 bool SizeBudget::spend(Purse purse, std::size_t bytes, std::int64_t age_us) {
   const auto size = static_cast<double>(bytes);
   if (left(purse, age_us) <= 0 || total_spent_ + size > (1 - reserve_share) * node_limit_) return false;
-  spent_.at(static_cast<std::size_t>(purse)) += size;
+  double& spent = spent_.at(static_cast<std::size_t>(purse));
+  // On thousands of nodes one row of details can be more than their whole share, and is the first to go.
+  if (purse == Purse::details && spent + size > details_share * node_limit_) return false;
+  spent += size;
   total_spent_ += size;
   return true;
 }
