@@ -26,7 +26,7 @@ inline Snapshot balanced_node(std::int64_t number, std::int64_t nodes, std::int6
     const std::int64_t rank = number * ranks + at;
     node.cpus.push_back({length_us, at, at, 0, 2 * at / ranks, length_us, 0, 0, 0});
     node.ranks.push_back(
-        {length_us, at, 0, "", rank, nodes * ranks, at, length_us, length_us / 10, "", {}, 1});
+        {length_us, at, 0, "", rank, nodes * ranks, at, length_us, length_us / 10, "", {}, 1, {}, "", ""});
     ProcessRecord& process = node.processes.emplace_back();
     ThreadRecord& thread = node.threads.emplace_back();
     process.serial = thread.serial = thread.process_serial = process.pid = thread.pid = thread.tid = at + 1;
