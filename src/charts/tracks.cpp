@@ -87,6 +87,9 @@ class TrackSum {
     Track track;
     track.id = measure_.id;
     track.title = measure_.title;
+    // The meters may see only a part of the node.
+    if (measure_.id == "power" && !summary_.energy.scope.empty())
+      track.title += " (" + printable(summary_.energy.scope) + ")";
     track.unit = unit;
     track.is_main = measure_.is_main && (most > 0 || measure_.quantity != Quantity::bytes_per_s);
     track.limit = ratio(limit, divisor);
