@@ -8,7 +8,7 @@ namespace jobcard {
 void add_tracks(Story& story, const JobSummary& summary);
 std::vector<Placement> map_placements(const JobSummary& summary, const Diagnosis& diagnosis);
 TrafficMatrix map_traffic(const MpiSummary& mpi);
-std::vector<Table> make_tables(const JobSummary& summary);
+std::vector<Table> make_tables(const JobSummary& summary, std::size_t most_rows);
 
 /// The summary's files of one of its nodes.
 inline std::span<const SeriesFile> files_of(const JobSummary& summary, std::size_t node) {

@@ -101,7 +101,7 @@ std::vector<Span> find_spans(const JobSummary& summary) {
 
 }  // namespace
 
-Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis) {
+Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis, std::size_t table_rows) {
   Story story;
   story.heading = card_heading(summary);
   story.lines = card_lines(summary);
@@ -111,7 +111,7 @@ Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis) {
   story.spans = find_spans(summary);
   story.placements = map_placements(summary, diagnosis);
   story.traffic = map_traffic(summary.mpi);
-  story.tables = make_tables(summary);
+  story.tables = make_tables(summary, table_rows);
   add_findings(story, diagnosis);
   story.verdict = verdict_of(story, summary);
   return story;

@@ -80,6 +80,8 @@ struct TrafficMatrix {
   std::string caption;
 };
 
+inline constexpr std::size_t most_table_rows = 1000;
+
 struct Table {
   struct Cell {
     std::string text;
@@ -97,7 +99,7 @@ struct Table {
   std::string id;
   std::string title;
   std::vector<Column> columns;
-  std::vector<Row> rows{};  ///< At most 1,000.
+  std::vector<Row> rows{};
   std::string caption{};
   bool is_tree = false;
 };
@@ -133,7 +135,9 @@ struct Story {
   std::vector<Table> tables;
 };
 
-/// Reads the recordings' series, one block at a time.
-Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis);
+/// Reads the recordings' series, one block at a time. Tables are cut to `table_rows`; a tree keeps at
+/// least 60.
+Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis,
+                 std::size_t table_rows = most_table_rows);
 
 }  // namespace jobcard

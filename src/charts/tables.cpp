@@ -12,7 +12,6 @@ namespace {
 
 using Cell = Table::Cell;
 using Cells = std::vector<Cell>;
-constexpr std::size_t most_rows = 1000;
 
 Cell text(std::string_view value) { return {printable(value, 200)}; }
 Cell number(Reading value) { return {value ? std::to_string(*value) : "-", as_figure(value)}; }
@@ -26,19 +25,21 @@ enum class Kept : std::uint8_t { highest, extremes };
 
 /// Of too many items it keeps those with the highest `weight`, or half from each end, in their order.
 template <class Item>
-void fill(Table& table, const std::vector<Item>& items, Kept kept, std::string_view by, const auto& weight,
-          const auto& cells) {
+void fill(Table& table, std::size_t most_rows, const std::vector<Item>& items, Kept kept, std::string_view by,
+          const auto& weight, const auto& cells) {
   std::vector<std::size_t> positions(items.size());
   std::iota(positions.begin(), positions.end(), 0);
   if (items.size() > most_rows) {
     std::stable_sort(positions.begin(), positions.end(), [&](std::size_t left, std::size_t right) {
       return weight(items[left]) > weight(items[right]);
     });
-    const std::ptrdiff_t low = kept == Kept::extremes ? most_rows / 2 : 0;
-    positions.erase(positions.begin() + most_rows - low, positions.end() - low);
+    const auto rows = static_cast<std::ptrdiff_t>(most_rows);
+    const std::ptrdiff_t low = kept == Kept::extremes ? rows / 2 : 0;
+    positions.erase(positions.begin() + rows - low, positions.end() - low);
     std::sort(positions.begin(), positions.end());
-    table.caption = fmt::format("The {} of {} with the {} {}; --format json has all.", most_rows,
-                                items.size(), kept == Kept::extremes ? "least and the most" : "most", by);
+    table.caption +=
+        fmt::format("{}The {} of {} with the {} {}; --format json has all.", table.caption.empty() ? "" : " ",
+                    most_rows, items.size(), kept == Kept::extremes ? "least and the most" : "most", by);
   }
   for (const std::size_t at : positions) {
     table.rows.push_back({cells(items[at])});
@@ -47,13 +48,13 @@ void fill(Table& table, const std::vector<Item>& items, Kept kept, std::string_v
 }
 
 Table members_table(const char* id, const char* title, const char* heading,
-                    const std::vector<JobSummary::Member>& members) {
+                    const std::vector<JobSummary::Member>& members, std::size_t most_rows) {
   Table table{
       id,
       title,
       {{heading, false}, {"Name", false}, {"State", false}, {"Time"}, {"CPUs"}, {"CPU busy"}, {"Memory"}}};
   fill(
-      table, members, Kept::extremes, "time", [](const auto& member) { return member.elapsed_s; },
+      table, most_rows, members, Kept::extremes, "time", [](const auto& member) { return member.elapsed_s; },
       [](const auto& member) {
         return Cells{text(member.id),
                      text(member.name),
@@ -66,14 +67,15 @@ Table members_table(const char* id, const char* title, const char* heading,
   return table;
 }
 
-Table nodes_table(const JobSummary& summary) {
+Table nodes_table(const JobSummary& summary, std::size_t most_rows) {
   Table table{
       "nodes",
       "Nodes",
       {{"Node", false}, {"CPUs"}, {"CPU time"}, {"CPU busy"}, {"Memory"}, {"In MPI"}, {"Read"}, {"Written"}}};
   if (summary.nodes.size() < 2) return table;
   fill(
-      table, summary.nodes, Kept::extremes, "CPU time", [](const Snapshot& node) { return node.job.cpu_us; },
+      table, most_rows, summary.nodes, Kept::extremes, "CPU time",
+      [](const Snapshot& node) { return node.job.cpu_us; },
       [](const Snapshot& node) {
         const JobRecord& job = node.job;
         return Cells{text(node.run.node),
@@ -88,7 +90,7 @@ Table nodes_table(const JobSummary& summary) {
   return table;
 }
 
-Table gpus_table(const HardwareSummary& hardware) {
+Table gpus_table(const HardwareSummary& hardware, std::size_t most_rows) {
   Table table{"gpus",
               "GPUs",
               {{"GPU"},
@@ -101,7 +103,7 @@ Table gpus_table(const HardwareSummary& hardware) {
                {"W, mean"},
                {"W, max"}}};
   fill(
-      table, hardware.gpus_by_index, Kept::extremes, "use",
+      table, most_rows, hardware.gpus_by_index, Kept::extremes, "use",
       [](const auto& gpu) { return gpu.utilization_percent.mean; },
       [](const auto& gpu) {
         return Cells{number(gpu.index),
@@ -118,7 +120,7 @@ Table gpus_table(const HardwareSummary& hardware) {
   return table;
 }
 
-Table regions_table(const std::vector<RegionSummary>& regions) {
+Table regions_table(const std::vector<RegionSummary>& regions, std::size_t most_rows) {
   Table table{"regions",
               "Regions",
               {{"Region", false}, {"Calls"}, {"Least"}, {"Mean"}, {"Most"}, {"Share"}, {"Self"}},
@@ -127,7 +129,7 @@ Table regions_table(const std::vector<RegionSummary>& regions) {
               true};
   // A region has at least the share of any inside it, so what is kept is a tree.
   fill(
-      table, regions, Kept::highest, "time", [](const auto& region) { return region.percent; },
+      table, most_rows, regions, Kept::highest, "time", [](const auto& region) { return region.percent; },
       [](const auto& region) {
         return Cells{text(region.name),          count(region.calls),     duration(region.least_s),
                      duration(region.mean_s),    duration(region.most_s), percent(region.percent),
@@ -136,14 +138,15 @@ Table regions_table(const std::vector<RegionSummary>& regions) {
   return table;
 }
 
-Table functions_table(const MpiSummary& mpi) {
+Table functions_table(const MpiSummary& mpi, std::size_t most_rows) {
   Table table{"functions",
               "MPI functions",
               {{"Function", false}, {"Calls"}, {"Time"}, {"Share"}, {"Each"}, {"Data"}},
               {},
               "Over all ranks."};
   fill(
-      table, mpi.functions, Kept::highest, "time", [](const auto& function) { return function.total_s; },
+      table, most_rows, mpi.functions, Kept::highest, "time",
+      [](const auto& function) { return function.total_s; },
       [](const auto& function) {
         return Cells{text(function.name),
                      count(function.calls),
@@ -155,12 +158,13 @@ Table functions_table(const MpiSummary& mpi) {
   return table;
 }
 
-Table ranks_table(const MpiSummary& mpi) {
+Table ranks_table(const MpiSummary& mpi, std::size_t most_rows) {
   Table table{"ranks",
               "MPI ranks",
               {{"Rank"}, {"Node", false}, {"Elapsed"}, {"In MPI"}, {"Share"}, {"Still in", false}}};
   fill(
-      table, mpi.ranks, Kept::extremes, "time in MPI", [](const auto& rank) { return rank.percent; },
+      table, most_rows, mpi.ranks, Kept::extremes, "time in MPI",
+      [](const auto& rank) { return rank.percent; },
       [](const auto& rank) {
         return Cells{number(rank.rank),    text(rank.node),       duration(rank.elapsed_s),
                      duration(rank.mpi_s), percent(rank.percent), text(rank.call)};
@@ -178,7 +182,7 @@ std::vector<std::pair<const Snapshot*, const Record*>> of_all_nodes(const JobSum
   return items;
 }
 
-Table processes_table(const JobSummary& summary) {
+Table processes_table(const JobSummary& summary, std::size_t most_rows) {
   Table table{"processes",
               "Processes",
               {{"Program", false},
@@ -190,7 +194,7 @@ Table processes_table(const JobSummary& summary) {
                {"Read"},
                {"Written"}}};
   fill(
-      table, of_all_nodes(summary, &Snapshot::processes), Kept::highest, "CPU time",
+      table, most_rows, of_all_nodes(summary, &Snapshot::processes), Kept::highest, "CPU time",
       [](const auto& item) { return item.second->cpu_us; },
       [](const auto& item) {
         const ProcessRecord& process = *item.second;
@@ -202,7 +206,7 @@ Table processes_table(const JobSummary& summary) {
   return table;
 }
 
-Table threads_table(const JobSummary& summary) {
+Table threads_table(const JobSummary& summary, std::size_t most_rows) {
   Table table{"threads",
               "Threads",
               {{"Thread", false},
@@ -214,7 +218,7 @@ Table threads_table(const JobSummary& summary) {
                {"OpenMP work"},
                {"Allowed CPUs", false}}};
   fill(
-      table, of_all_nodes(summary, &Snapshot::threads), Kept::highest, "CPU time",
+      table, most_rows, of_all_nodes(summary, &Snapshot::threads), Kept::highest, "CPU time",
       [](const auto& item) { return item.second->cpu_us; },
       [](const auto& item) {
         const ThreadRecord& thread = *item.second;
@@ -244,20 +248,20 @@ void drop_empty_columns(Table& table) {
 
 }  // namespace
 
-std::vector<Table> make_tables(const JobSummary& summary) {
+std::vector<Table> make_tables(const JobSummary& summary, std::size_t most_rows) {
   std::vector<Table> tables{
       members_table("members", "Jobs", "Job",
-                    summary.family ? summary.family->members : std::vector<JobSummary::Member>()),
-      regions_table(summary.regions),
-      gpus_table(summary.hardware),
-      members_table("steps", "Steps", "Step", summary.steps),
-      members_table("marks", "Marks", "Mark", summary.marks),
-      members_table("attempts", "Attempts", "Attempt", summary.attempts),
-      nodes_table(summary),
-      functions_table(summary.mpi),
-      ranks_table(summary.mpi),
-      processes_table(summary),
-      threads_table(summary)};
+                    summary.family ? summary.family->members : std::vector<JobSummary::Member>(), most_rows),
+      regions_table(summary.regions, std::max<std::size_t>(most_rows, 60)),
+      gpus_table(summary.hardware, most_rows),
+      members_table("steps", "Steps", "Step", summary.steps, most_rows),
+      members_table("marks", "Marks", "Mark", summary.marks, most_rows),
+      members_table("attempts", "Attempts", "Attempt", summary.attempts, most_rows),
+      nodes_table(summary, most_rows),
+      functions_table(summary.mpi, most_rows),
+      ranks_table(summary.mpi, most_rows),
+      processes_table(summary, most_rows),
+      threads_table(summary, most_rows)};
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   for (Table& table : tables) drop_empty_columns(table);
   return tables;
