@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "model/scan.hpp"
 #include "os/whole_file.hpp"
+#include "paint/paint.hpp"
 
 namespace jobcard {
 namespace {
@@ -18,6 +19,7 @@ struct Drawer {
   std::string_view format;
   bool is_plot;
   Result<std::string> (*draw)(const Story& story);
+  std::size_t table_rows = most_table_rows;
 };
 
 const std::vector<Drawer>& drawers() {
@@ -25,6 +27,9 @@ const std::vector<Drawer>& drawers() {
       // The page
 
       // Cairo
+      {"pdf", false, draw_pdf, pdf_table_rows},
+      {"png", true, draw_png},
+      {"svg", true, draw_svg},
   };
   return all;
 }
@@ -93,7 +98,7 @@ int draw_command(const DrawOptions& options, char* const* /*words*/) {
   if (file.failure()) return fail(*file.failure());
   const auto report = make_report(options.report, settings);
   if (!report) return fail(report.error());
-  Story story = tell_story(report->summary, report->diagnosis);
+  Story story = tell_story(report->summary, report->diagnosis, (*drawer)->table_rows);
   if (const Failure failure = options.is_plot ? keep_tracks(story, options.metrics) : std::nullopt)
     return fail(*failure);
   const auto bytes = (*drawer)->draw(story);
