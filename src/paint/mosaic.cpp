@@ -73,9 +73,17 @@ void Mosaic::draw(const Canvas& canvas, const std::function<double(std::size_t, 
           if (shade != common) over.at(shade).push_back(run(row, first, end));
         });
   }
+  // Viewers fit a lone rectangle to their pixels, without a seam. But many are faster to draw together.
+  constexpr std::size_t most_lone_cells = 10'000;
   // Where cells share a pixel, the highest comes last.
   for (const auto* layer : {&under, &over}) {
-    for (std::size_t shade = 0; shade < shades; ++shade) canvas.fill(layer->at(shade), colour_of(shade));
+    for (std::size_t shade = 0; shade < shades; ++shade) {
+      if (layer == &over && rows * columns > most_lone_cells) {
+        canvas.fill(layer->at(shade), colour_of(shade));
+      } else {
+        for (const Box& lone : layer->at(shade)) canvas.fill(lone, colour_of(shade));
+      }
+    }
   }
 }
 

@@ -138,7 +138,7 @@ class Document {
                                      [&](const Placed& placed) { return placed.block->anchor == anchor; });
     if (target == blocks_.end()) return;
     const double x = type_area.x + finding_indent;
-    const double width = canvas_.label(fmt::format("→ {}, page {}", target->block->title, target->page),
+    const double width = canvas_.label(fmt::format("See: {}, page {}", target->block->title, target->page),
                                        {8, blue}, {x, y + 5});
     tag(CAIRO_TAG_LINK,
         fmt::format("dest='at{}' rect=[{:.0f} {:.0f} {:.0f} 11]", target - blocks_.begin(), x, y, width));

@@ -18,7 +18,7 @@ class PlacementChart {
     for (const Placement::Thread& thread : map.threads)
       widest = std::max(widest, column.type.width(thread.label, names_));
     const double left = std::ceil(std::min(widest, column.width / 3)) + 5;
-    const double width = std::min(column.width - left - 40, std::max(cpus * 24, 72.0));
+    const double width = std::min(column.width - left - 40, std::max(cpus * 32, 128.0));
     gpu_height_ = std::min(band_height, 120 / std::max(static_cast<double>(map.gpus.size()), 1.0));
     const double top = snapped(18 + band_height + gpu_height_ * static_cast<double>(map.gpus.size()));
     cells_ = {{left, top, width, rows * row_height}, map.threads.size(), map.cpus.size(), width / cpus};
@@ -27,7 +27,7 @@ class PlacementChart {
   [[nodiscard]] double height() const { return std::max(cells_.box.bottom() + 22, scale().bottom() + 14); }
 
   void operator()(const Canvas& canvas) const {
-    canvas.label(map_.node, chart_title_style, {0, 5}, Align::left, width_ / 2);
+    canvas.label(map_.node, chart_title_style, {0, 5}, Align::left, width_ / 5);
     draw_legend(canvas);
     canvas.fill(
         cells_.runs([&](std::size_t row, std::size_t cpu) { return map_.threads[row].is_allowed[cpu]; }),
@@ -50,8 +50,11 @@ class PlacementChart {
   }
 
   void draw_legend(const Canvas& canvas) const {
-    Point right{width_, 5};
-    if (!map_.gpus.empty())
+    Point right{std::max(cells_.box.right(), width_ * 0.6), 5};
+    const auto is_located = [](const Placement::Gpu& gpu) {
+      return std::find(gpu.is_near.begin(), gpu.is_near.end(), true) != gpu.is_near.end();
+    };
+    if (std::any_of(map_.gpus.begin(), map_.gpus.end(), is_located))
       add_key(canvas, right, "near the GPU", [&](Box box) { canvas.fill(box, orange); });
     add_key(canvas, right, "not allowed", [&](Box box) { canvas.frame(box); });
     add_key(canvas, right, "allowed, unused", [&](Box box) { canvas.fill(box, rule_grey); });
@@ -94,6 +97,7 @@ class PlacementChart {
       const Style style{std::min(tick_style.size, gpu_height_), faint_ink};
       canvas.label(gpu.label, style, {bar.box.x - 4, bar.box.middle()}, Align::right);
       canvas.fill(near, orange);
+      if (near.empty()) canvas.label("no CPU known to be near", style, {bar.box.x + 2, bar.box.middle()});
       band.box.y += gpu_height_;
     }
   }

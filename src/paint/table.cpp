@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "paint/mosaic.hpp"
 #include "paint/parts.hpp"
 
 namespace jobcard::paint {
@@ -44,6 +45,10 @@ class Grid {
   void draw_heading(const Canvas& canvas) const {
     draw_texts(canvas, heading_style, 0, [&](std::size_t at) { return table_.columns[at].heading; });
     canvas.rule({0, row_height}, {width_, row_height}, {faint_ink});
+    if (!share_ || !self_) return;
+    Point right{width_, row_height / 2};
+    add_key(canvas, right, "inside", [&](Box box) { canvas.fill(box, sky_blue); });
+    add_key(canvas, right, "self", [&](Box box) { canvas.fill(box, blue); });
   }
 
   void draw_row(const Canvas& canvas, std::size_t position) const {

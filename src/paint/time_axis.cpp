@@ -86,7 +86,7 @@ void TimeAxis::shade(const Canvas& canvas, const std::vector<Span>& spans, Box c
       for (const double x : {box.x, box.right()})
         canvas.rule({x, box.y}, {x, box.bottom()}, {thinned(colour_of(span), is_mark ? 0.6 : 0.25)});
     }
-    canvas.fill(boxes, is_mark ? thinned(orange, 0.09) : thinned(faint_ink, 0.06));
+    canvas.fill(boxes, is_mark ? thinned(orange, 0.055) : thinned(faint_ink, 0.04));
   }
 }
 

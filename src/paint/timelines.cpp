@@ -29,7 +29,8 @@ class Timeline {
   [[nodiscard]] double height() const { return heat_.bottom() + (has_caption() ? 30 : 20); }
 
   void operator()(const Canvas& canvas) const {
-    canvas.label(track_.title + (track_.unit.empty() ? "" : ", " + track_.unit), chart_title_style, {0, 5});
+    const bool needs_unit = !track_.unit.empty() && track_.unit != "threads";
+    canvas.label(track_.title + (needs_unit ? ", " + track_.unit : ""), chart_title_style, {0, 5});
     draw_legend(canvas);
     draw_chart(canvas);
     if (heat_.height > 0) draw_heat_map(canvas);

@@ -50,14 +50,14 @@ void add_finding(Column& column, const ShownFinding& finding, std::size_t number
 void add_line(Column& column, const CardLine& line) {
   constexpr double bar_x = 72;
   constexpr double bar_width = 100;
-  const double text_x = line.percent ? bar_x + bar_width + 37 : bar_x;
+  const double text_x = line.percent ? bar_x + bar_width + 41 : bar_x;
   const double room = column.width - text_x;
   column.add(column.type.height(line.text, body_style, room, most_lines) + 3, [=](const Canvas& canvas) {
     canvas.label(line.label, {body_style.size, faint_ink}, {0, 5}, Align::left, bar_x - 3);
     if (line.percent) {
       canvas.fill({bar_x, 1, bar_width, 8}, rule_grey);
       canvas.fill({bar_x, 1, bar_width * std::clamp(*line.percent / 100, 0.0, 1.0), 8}, blue);
-      canvas.label(format_percent(line.percent), chart_title_style, {text_x - 4, 5}, Align::right);
+      canvas.label(format_percent(line.percent), chart_title_style, {text_x - 7, 5}, Align::right);
     }
     canvas.paragraph(line.text, body_style, {text_x, 0}, room, most_lines);
   });

@@ -52,3 +52,6 @@ add_executable(use_gpu use_gpu.cpp)
 add_executable(use_files use_files.c)
 add_executable(chase_pointers chase_pointers.c)
 add_executable(grow_memory grow_memory.c)
+
+add_executable(invent_landmarks invent_landmarks.cpp)
+target_link_libraries(invent_landmarks PRIVATE jobcard_recording)
