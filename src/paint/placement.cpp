@@ -38,6 +38,10 @@ class PlacementChart {
     });
     draw_threads(canvas);
     draw_cpus(canvas);
+    // Yellow alone is faint on white.
+    for (const Box& busy :
+         cells_.runs([&](std::size_t row, std::size_t cpu) { return map_.threads[row].percent[cpu] > 70; }))
+      canvas.frame(busy, faint_ink);
     draw_gpus(canvas);
     draw_domains(canvas);
     canvas.frame(cells_.box);

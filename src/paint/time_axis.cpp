@@ -33,6 +33,17 @@ TickStep choose_step(double length_s) {
 
 Colour colour_of(const Span& span) { return span.is_mark ? orange : faint_ink; }
 
+/// A step's number is whole or absent, since a part of it would be another step's.
+void draw_name(const Canvas& canvas, const Span& span, Box box) {
+  constexpr Style style{tick_style.size};
+  const double room = box.width - 2;
+  const auto fits = [&](std::string_view text) { return canvas.type().width(text, style) <= room; };
+  std::string_view name = span.name;
+  if (!span.is_mark && !fits(name)) name.remove_prefix(name.rfind(' ') + 1);
+  if (fits(name) || (span.is_mark && room > 20))
+    canvas.label(name, style, {box.x + box.width / 2, box.middle()}, Align::centre, room);
+}
+
 struct Lane {
   bool is_mark;
   std::vector<const Span*> spans{};
@@ -77,12 +88,14 @@ void TimeAxis::draw_ticks(const Canvas& canvas, double y) const {
 }
 
 void TimeAxis::shade(const Canvas& canvas, const std::vector<Span>& spans, Box chart) const {
+  constexpr std::size_t most_outlined = 20;  // The edges of more would hide the line.
   // All of a kind at once, so that those side by side are no darker than one.
   for (const bool is_mark : {false, true}) {
     std::vector<Box> boxes;
     for (const Span& span : spans) {
       if (span.is_mark != is_mark) continue;
       const Box& box = boxes.emplace_back(box_of(span, chart.y, chart.height));
+      if (box.width < chart.width / 20 && spans.size() > most_outlined) continue;
       for (const double x : {box.x, box.right()})
         canvas.rule({x, box.y}, {x, box.bottom()}, {thinned(colour_of(span), is_mark ? 0.6 : 0.25)});
     }
@@ -103,9 +116,7 @@ void add_span_names(Column& column, const TimeAxis& axis, const std::vector<Span
         const Box box = axis.box_of(*span, top, lane_height - 2);
         canvas.fill(box, thinned(colour_of(*span), span->is_mark ? 0.3 : 0.16));
         canvas.frame(box, paper);
-        if (box.width > 16)
-          canvas.label(span->name, {tick_style.size}, {box.x + box.width / 2, box.middle()}, Align::centre,
-                       box.width - 2);
+        draw_name(canvas, *span, box);
       }
     }
   };
