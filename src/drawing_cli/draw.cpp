@@ -11,6 +11,7 @@
 #include "model/scan.hpp"
 #include "os/whole_file.hpp"
 #include "page/page.hpp"
+#include "paint/paint.hpp"
 
 namespace jobcard {
 namespace {
@@ -19,13 +20,15 @@ struct Drawer {
   std::string_view format;
   bool is_plot;
   Result<std::string> (*draw)(const Story& story);
+  std::size_t table_rows = most_table_rows;
 };
 
 const std::vector<Drawer>& drawers() {
   static const std::vector<Drawer> all{
       {"html", false, draw_page},
-
-      // Cairo
+      {"pdf", false, draw_pdf, pdf_table_rows},
+      {"png", true, draw_png},
+      {"svg", true, draw_svg},
   };
   return all;
 }
@@ -94,7 +97,7 @@ int draw_command(const DrawOptions& options, char* const* /*words*/) {
   if (file.failure()) return fail(*file.failure());
   const auto report = make_report(options.report, settings);
   if (!report) return fail(report.error());
-  Story story = tell_story(report->summary, report->diagnosis);
+  Story story = tell_story(report->summary, report->diagnosis, (*drawer)->table_rows);
   if (const Failure failure = options.is_plot ? keep_tracks(story, options.metrics) : std::nullopt)
     return fail(*failure);
   const auto bytes = (*drawer)->draw(story);

@@ -43,6 +43,10 @@ Result<Recording> read_nth(const std::string& path, Depth depth, std::size_t num
   threads.reserve(busiest.size());
   for (const auto& [process, thread] : busiest) threads.push_back(*thread);
   node.threads = std::move(threads);
+  // One core still tells how many hardware threads each has.
+  const Reading core = node.cpus.empty() ? std::nullopt : node.cpus.front().core;
+  std::erase_if(node.cpus, [&](const CpuRecord& cpu) { return !core || cpu.core != core; });
+  node.cpus.shrink_to_fit();
   return file;
 }
 
