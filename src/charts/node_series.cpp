@@ -20,9 +20,9 @@ std::size_t position_of(std::string_view id) {
 
 class FileReader {
  public:
-  FileReader(const Snapshot& node, const SeriesFile& file, const TimeGrid& grid)
+  FileReader(const Snapshot& node, const SeriesFile& file, const TakeMeasure& take)
       : file_(file),
-        grid_(grid),
+        take_(take),
         cpus_(cpus_of(node)),
         interval_us_(std::max<std::int64_t>(node.run.interval_us.value_or(second_us), 1)) {}
 
@@ -32,9 +32,6 @@ class FileReader {
     add_rows(block.gpus, &Measure::of_gpu, gpus_);
     add_rows(block.meters, &Measure::of_meters, meters_);
   }
-
-  NodeCells cells;
-  std::size_t job_rows = 0;
 
  private:
   template <class Record>
@@ -89,7 +86,6 @@ class FileReader {
     Record most = row.maximum != row.mean ? with_levels(counted, *row.maximum) : counted;
     if constexpr (std::is_same_v<Record, GpuRecord>) gpu = counted.index.value_or(0);
     if constexpr (std::is_same_v<Record, JobRecord>) {
-      ++job_rows;
       // A new peak may have been a spike between samples.
       if (counted.memory_peak_bytes > before.memory_peak_bytes && from_s >= 0 &&
           (before.time_us || file_.begin_us == 0))
@@ -100,8 +96,9 @@ class FileReader {
         const Reader read = all_measures()[at].*reader;
         const Figure value = read != nullptr ? read(mean, context) : std::nullopt;
         if (value)
-          grid_.add(cells[{at, gpu}], {from_s, to_s, *value, read(low, context).value_or(*value),
-                                       read(high, context).value_or(*value)});
+          take_(at, gpu,
+                {from_s, to_s, *value, read(low, context).value_or(*value),
+                 read(high, context).value_or(*value)});
       }
     };
     if constexpr (std::is_same_v<Record, MeterRecord>) {
@@ -129,7 +126,7 @@ class FileReader {
   }
 
   const SeriesFile& file_;
-  const TimeGrid& grid_;
+  const TakeMeasure& take_;
   double cpus_;
   std::int64_t interval_us_;
   Entities<JobRecord> jobs_;
@@ -178,18 +175,27 @@ void take_overview(NodeCells& cells, const Snapshot& node, const TimeGrid& grid)
 
 }  // namespace
 
-NodeCells read_node_cells(const Snapshot& node, std::span<const SeriesFile> files, const TimeGrid& grid) {
+Failure read_measures(const Snapshot& node, const SeriesFile& file, const TakeMeasure& take) {
   constexpr std::array scopes{Scope::job, Scope::node, Scope::gpu, Scope::meter};
+  FileReader reader(node, file, take);
+  return read_series(
+      file.path, [&](const Series& block) { reader.add(block); }, scopes);
+}
+
+NodeCells read_node_cells(const Snapshot& node, std::span<const SeriesFile> files, const TimeGrid& grid) {
+  const std::size_t memory = position_of("memory");
   constexpr std::size_t few_rows = 8;
   NodeCells cells;
   std::size_t rows = 0;
   for (const SeriesFile& file : files) {
-    FileReader reader(node, file, grid);
+    NodeCells of_file;
     // A file that has become unreadable since its summary was read leaves a gap.
-    static_cast<void>(read_series(
-        file.path, [&](const Series& block) { reader.add(block); }, scopes));
-    rows += reader.job_rows;
-    merge(cells, std::move(reader.cells));
+    static_cast<void>(
+        read_measures(node, file, [&](std::size_t measure, std::int64_t gpu, const Stretch& stretch) {
+          rows += measure == memory ? 1 : 0;
+          grid.add(of_file[{measure, gpu}], stretch);
+        }));
+    merge(cells, std::move(of_file));
   }
   const std::vector<Cell>& cpu = cells[{position_of("cpu"), -1}];
   const auto known = static_cast<std::size_t>(
