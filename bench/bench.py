@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from exports import export_costs
 from inside import annotation_costs, probe_costs
 
 SAMPLING_S = 30
@@ -264,6 +265,11 @@ def diagnosis() -> Iterator[Row]:
     yield Row("The same", times_ms[1], "ms", "10,000 ranks", times_ms[0], 13)
 
 
+def exports() -> Iterator[Row]:
+    for figures in export_costs(timed_s_and_mb):
+        yield Row(*figures)
+
+
 def regions() -> Iterator[Row]:
     for work, cost_ns, clock_ns, target in annotation_costs(Path(sys.argv[1])):
         yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
@@ -276,7 +282,7 @@ def probe() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     acct, hardware, large_card, diagnosis, regions, probe]
+                                                     acct, hardware, large_card, diagnosis, exports, regions, probe]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

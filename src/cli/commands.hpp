@@ -94,6 +94,13 @@ struct StacksOptions {
 };
 int stacks_command(const StacksOptions& options);
 
+struct ExportOptions {
+  ReportOptions report;
+  std::string output;
+  Text format;  ///< csv, paraver or openmetrics.
+};
+int export_command(const ExportOptions& options);
+
 struct CompareOptions {
   std::vector<std::string> targets;
   Format format = Format::text;

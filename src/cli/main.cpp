@@ -80,6 +80,7 @@ class CommandLine {
     add_explain();
     add_compare();
     add_plot();
+    add_export();
     add_queue();
     add_history();
     add_acct();
@@ -235,6 +236,20 @@ class CommandLine {
     stacks->add_flag("--stored", stacks_.stored, "Show the stored stacks, even if the job still runs");
   }
 
+  void add_export() {
+    CLI::App* const command = add(
+        "export", "Write the series as CSV, Paraver or OpenMetrics",
+        "Examples:\n  jobcard export 461334 >run.csv\n  jobcard export 461334.2 --format paraver -o run\n  "
+        "jobcard export 461334 --format openmetrics >run.om",
+        [this] {
+          return export_command({report_, output_.value_or("-"), export_format_});
+        });
+    add_target(command, report_);
+    add_text(command, "--format", export_format_, "FORMAT", "csv (default), paraver or openmetrics")
+        ->transform(CLI::IsMember({"csv", "paraver", "openmetrics"}, CLI::ignore_case).description(""));
+    add_text(command, "-o,--output", output_, "FILE", "A .csv, .prv or .om (default: stdout)");
+  }
+
   void add_explain() {
     CLI::App* const explain = add("explain", "Say what a finding means, or list them all",
                                   "Example:\n  jobcard explain mpi-imbalance",
@@ -337,6 +352,7 @@ class CommandLine {
   bool markdown_ = false;
   Text output_;
   Text picture_format_;
+  Text export_format_;
   std::vector<std::string> metrics_;
   std::string mark_;
   bool end_mark_ = false;

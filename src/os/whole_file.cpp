@@ -53,10 +53,15 @@ void WholeFile::write(std::string_view bytes) {
   if (!failure_) check(write_all(file_.get(), bytes));
 }
 
+Failure WholeFile::store() {
+  // A file server reports a full quota only now.
+  if (!failure_ && !target_.empty()) check(::fdatasync(file_.get()) == 0);
+  return failure_;
+}
+
 Failure WholeFile::finish() {
-  if (failure_ || target_.empty()) return failure_;
-  check(::fdatasync(file_.get()) == 0);  // A file server reports a full quota only now.
-  if (!failure_ && !draft_has_name_) {
+  if (store() || target_.empty()) return failure_;
+  if (!draft_has_name_) {
     const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
     draft_has_name_ = ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0;
     check(draft_has_name_);

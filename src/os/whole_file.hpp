@@ -22,6 +22,8 @@ class WholeFile {
   /// Does nothing after a failure.
   void write(std::string_view bytes);
   [[nodiscard]] const Failure& failure() const { return failure_; }
+  /// The part of `finish` that may find the disk full, for files that should appear together.
+  Failure store();
   Failure finish();
 
  private:

@@ -23,7 +23,9 @@ void append_json_text(std::string& text, const std::string& value) {
                 : nlohmann::json(value).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
-void append_csv_text(std::string& text, const std::string& value) {
+}  // namespace
+
+void append_csv_text(std::string& text, std::string_view value) {
   // A spreadsheet would run text that starts like a formula.
   const std::string safe = printable(value);
   const std::size_t first = safe.find_first_not_of(' ');
@@ -33,8 +35,6 @@ void append_csv_text(std::string& text, const std::string& value) {
   for (const char letter : safe) text.append(letter == '"' ? 2 : 1, letter);
   text += '"';
 }
-
-}  // namespace
 
 bool TreeWriter::begin(std::string_view key) {
   Level& level = is_csv() ? levels_.front() : levels_.back();
@@ -90,7 +90,7 @@ void TreeWriter::put(std::string_view key, const std::string& value) {
 }
 
 void TreeWriter::put_name(std::string_view key, const std::string& value) {
-  if (begin(key)) (is_csv() ? append_csv_text : append_json_text)(text_, value);
+  if (begin(key)) is_csv() ? append_csv_text(text_, value) : append_json_text(text_, value);
 }
 
 void TreeWriter::put_flag(std::string_view key, bool value) {

@@ -9,6 +9,9 @@
 
 namespace jobcard {
 
+/// Appends one field that stays text in a spreadsheet.
+void append_csv_text(std::string& text, std::string_view value);
+
 /// Writes nested values as they come, so that a million jobs or threads need no tree in memory.
 class TreeWriter {
  public:
