@@ -73,7 +73,7 @@ std::string labels_of_file(const JobSummary& summary, const SeriesFile& file) {
   const RunRecord& run = summary.nodes[file.node].run;
   std::string labels;
   add_label(labels, "cluster", run.cluster);
-  // Prometheus has its own use for `job`. A step's series are the job's, so that they can be loaded twice.
+  // Prometheus has its own use for `job`. A step's series are stretches of the job's, so they have its id.
   add_label(labels, "jobid", summary.job.id.substr(0, summary.job.id.find('.')));
   add_label(labels, "node", run.node);
   add_label(labels, "run", run_of(file));

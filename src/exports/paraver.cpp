@@ -97,7 +97,7 @@ class Trace {
   void choose_task(const SeriesFile& file, std::size_t first_of_node) {
     const std::int64_t begin_us = std::max<std::int64_t>(file.begin_us + file.shift_us, 0);
     std::size_t task = first_of_node;
-    while (task < task_ends_us_.size() && task_ends_us_[task] > begin_us) ++task;
+    while (task < task_ends_us_.size() && task_ends_us_[task] >= begin_us) ++task;
     if (task == task_ends_us_.size()) {
       task_ends_us_.push_back(0);
       const std::string& node = summary_.nodes[file.node].run.node;
