@@ -62,7 +62,8 @@ void add_findings(Story& story, const Diagnosis& diagnosis) {
 }
 
 /// No praise: a job without findings may only have been too short, or too little seen.
-std::string verdict_of(const Story& story, const JobSummary& summary) {
+std::string verdict_of(const Story& story, const JobSummary& summary, const Diagnosis& diagnosis) {
+  if (story.findings.empty() && diagnosis.is_too_short_to_judge) return "No fault was found, but the run is too short for its request to be judged.";
   if (story.findings.empty())
     return summary.nodes.empty() ? "No fault was found in what Slurm's accounting shows."
                                  : "No fault was found in what was recorded.";
@@ -113,7 +114,7 @@ Story tell_story(const JobSummary& summary, const Diagnosis& diagnosis, std::siz
   story.traffic = map_traffic(summary.mpi);
   story.tables = make_tables(summary, table_rows);
   add_findings(story, diagnosis);
-  story.verdict = verdict_of(story, summary);
+  story.verdict = verdict_of(story, summary, diagnosis);
   return story;
 }
 

@@ -66,6 +66,7 @@ Diagnosis diagnose(const JobSummary& job, const Policy& policy) {
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& left, const Candidate& right) { return left.weight > right.weight; });
   Diagnosis diagnosis;
+  diagnosis.is_too_short_to_judge = !ran_long_enough(job, Judges::request, policy.limits);
   for (Candidate& candidate : candidates) {
     if (!candidate.is_symptom &&
         std::count(policy.silenced.begin(), policy.silenced.end(), candidate.rule->id) == 0)

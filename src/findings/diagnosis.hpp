@@ -17,6 +17,7 @@ struct Policy {
 struct Diagnosis {
   std::vector<Finding> findings;  ///< Worst first, without symptoms and silenced ones.
   Suggestion suggested;
+  bool is_too_short_to_judge = false;  ///< Its request, at least.
 };
 
 Diagnosis diagnose(const JobSummary& job, const Policy& policy);
