@@ -26,7 +26,7 @@ struct Measure {
   std::string_view id;
   std::string_view title;
   Quantity quantity;
-  std::string_view unit = "";  ///< Of a plain quantity.
+  std::string_view unit{};  ///< Of a plain quantity.
   bool is_main = false;
   Figure (*of_job)(const JobRecord&, RowContext) = nullptr;
   Figure (*of_node)(const NodeRecord&, RowContext) = nullptr;

@@ -154,7 +154,7 @@ Settings load_settings() {
   load_file(settings, site_file.empty() ? "/etc/jobcard/config.toml" : site_file);
   load_file(settings, xdg_folder("XDG_CONFIG_HOME", "/.config") + "/config.toml");
   const auto take_variable = [&](const std::string& name, const auto& set) {
-    const std::string text = variable(name.c_str());
+    const std::string text = variable(name);
     if (const Failure failure = text.empty() ? std::nullopt : set(text))
       settings.problems.push_back({"ignoring " + name, failure->what, failure->remedy});
   };
