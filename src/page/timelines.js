@@ -76,7 +76,7 @@ function hueOf(id) {
   return id === 'mpi' ? 'vermilion' : 'blue';
 }
 
-function graphOptions(track, series) {
+function graphOptions(track, series, widthPx) {
   const underlayCallback = (context, area, graph) => {
     const xOf = atS => Math.round(area.x + area.w * clamp(time.shareAt(atS), 0, 1));
     context.save();
@@ -90,6 +90,8 @@ function graphOptions(track, series) {
   // dygraphs parses labels as HTML, so it is given figures and never a name.
   const valueTicks = () => [0, track.top / 2, track.top].map(v => ({v, label: formatValue(v)}));
   const gutterPx = parseFloat(colourOf('gutter'));
+  const ticks = timeTicks(widthPx);
+  const labelPx = 8 * Math.max(1, ...ticks.map(tick => tick.label.length));
   return {
     labels: ['time', 'value'],
     dateWindow: [time.fromS, time.toS],
@@ -107,7 +109,7 @@ function graphOptions(track, series) {
     interactionModel: {},
     underlayCallback,
     axes: {
-      x: {ticker: (from, to, widthPx) => timeTicks(widthPx), axisLabelWidth: 76, drawGrid: false},
+      x: {ticker: () => ticks, axisLabelWidth: labelPx, drawGrid: false},
       y: {ticker: valueTicks, axisLabelWidth: gutterPx - 6},
     },
   };
@@ -124,7 +126,8 @@ function addTimeline(track) {
   if (track.limit !== null) legendKey(legend, 'limit', `${formatValue(track.limit, track.unit)} requested`);
   const plot = make(figure, 'div', 'plot');
   const holder = make(plot, 'div', 'graph');
-  followTime(make(plot, 'div', 'area'), track.title, () => readout.textContent);
+  const area = make(plot, 'div', 'area');
+  followTime(area, track.title, () => readout.textContent);
 
   // The last point only ends the last step.
   const points = series.line.map((value, cell) => [cell * story.cellS, Number.isNaN(value) ? null : value]);
@@ -133,9 +136,10 @@ function addTimeline(track) {
   time.onZoom.push(() => {
     if (figure.closest('details:not([open])')) return;
     Object.assign(holder.style, {width: `${plot.clientWidth}px`, height: `${plot.clientHeight}px`});
-    if (graph === null) graph = new Dygraph(holder, points, graphOptions(track, series));
+    const options = graphOptions(track, series, area.clientWidth);
+    if (graph === null) graph = new Dygraph(holder, points, options);
     graph.resize();
-    graph.updateOptions(graphOptions(track, series));
+    graph.updateOptions(options);
   });
   time.onPoint.push(() => {
     readout.textContent = '';

@@ -129,22 +129,22 @@ def page(browser):
 
 def test_gpus_show_their_own_figures(user, page):
     mi250x_node(user.home / "root")
-    record(user, seconds=1.5)
+    record(user, seconds=2.5)
     page.open(user)
-    # The GPUs are busy 10, 20, ... 80% of the time.
+    busy = [30, 40, 70, 80, 10, 20, 50, 60]  # In the order of their buses.
     page.pointer("#gpu .area", 0.6)
     wait_for(lambda: page.text("#gpu .readout") == "45% (10 to 80)")
     assert re.fullmatch(r"[\d.]+ [KM]iB.*", page.text("#memory .readout"))
     assert page.texts("#heat .rows span") == [f"GPU {index}" for index in range(8)]
     column = page.pixels("#heat canvas", 0.6)
     for percent, colour in VIRIDIS.items():
-        down = (percent / 10 - 0.5) / 8
+        down = (busy.index(percent) + 0.5) / 8
         assert column[int(down * len(column))] == approx([*colour, 255], abs=2)
         page.pointer("#heat .area", 0.6, down=down)
-        wait_for(lambda: page.text("#heat .readout") == f"GPU {percent // 10 - 1}: {percent}%")
+        wait_for(lambda: page.text("#heat .readout") == f"GPU {busy.index(percent)}: {percent}%")
     page.tab_to("#heat .area")
     page.press(Keys.UP, Keys.UP)
-    assert page.text("#heat .readout") == "GPU 5: 60%"
+    assert page.text("#heat .readout") == "GPU 1: 40%"
 
 
 def test_zoom_is_shared_and_works_by_pointer_and_keys(user, page):
@@ -183,8 +183,8 @@ def test_a_node_that_fell_silent_leaves_a_gap(user, page):
     cut = next(folder.glob("*node2*"))
     cut.write_bytes(cut.read_bytes()[:cut.stat().st_size // 2])
     page.open(user, folder)
-    page.pointer("#heat .area", 0.98, down=0.75)
-    wait_for(lambda: page.text("#heat .readout") == "node2: no data")
+    page.pointer("#heat .area", 0.98, down=0.97)
+    wait_for(lambda: page.text("#heat .readout") == "node2 GPU 7: no data")
     column = page.pixels("#heat canvas", 0.98)
     assert (column[0][3], column[-1][3]) == (255, 0)
 
@@ -308,7 +308,7 @@ def test_a_killed_job_and_a_brief_one(user, page):
     os.kill(user.pid_of("use_memory"), signal.SIGKILL)
     process.communicate(timeout=60)
     page.open(user)
-    assert user.report()["job"]["state"] in page.text("header") and "signal" in page.text("#summary").lower()
+    assert user.report()["job"]["state"] in page.text("header") and "killed by SIGKILL" in page.text("#summary")
     user.record("true")
     page.open(user)
     assert "COMPLETED" in page.text("header") and "No fault" in page.text("#verdict")
