@@ -157,12 +157,12 @@ void add_maps(Markup& page, const Story& story) {
   }
 }
 
-/// Without the end tags that HTML makes optional: there can be 50,000 cells.
+/// Cells go without their end tags, which HTML allows: there can be 50,000.
 void add_row(Markup& page, const Table& table, const Table::Row& row) {
   if (table.is_tree)
-    page.add("\n<tr style=--depth:{}>", row.depth);
+    page.add("<tr style=--depth:{}>", row.depth);
   else
-    page.add("\n<tr>");
+    page.add("<tr>");
   for (std::size_t at = 0; at < row.cells.size(); ++at) {
     const Table::Cell& cell = row.cells[at];
     if (cell.value)
@@ -170,6 +170,7 @@ void add_row(Markup& page, const Table& table, const Table::Row& row) {
     else
       page.add("<td{}>{}", table.columns[at].is_number ? "" : " class=t", cell.text);
   }
+  page.add("</tr>\n");
 }
 
 void add_table(Markup& page, const Table& table) {

@@ -18,7 +18,7 @@ const descendants = node => node.children.flatMap(child => [child, ...descendant
 /** What is unknown comes last either way. */
 function comparison(column, isText, sign) {
   const collator = new Intl.Collator('en', {numeric: true});
-  const keyOf = node => (isText ? node.row.cells[column].textContent.trim() : node.row.cells[column].dataset.v);
+  const keyOf = node => (isText ? node.row.cells[column].textContent : node.row.cells[column].dataset.v);
   return (left, right) => {
     const [one, other] = [keyOf(left), keyOf(right)];
     const order = one && other ? sign * (isText ? collator.compare(one, other) : one - other) : !one - !other;
@@ -31,7 +31,7 @@ function addSorting(table, root) {
   headings.forEach((heading, column) => {
     const isText = heading.classList.contains('t');
     const orders = isText ? ['ascending', 'descending', null] : ['descending', 'ascending', null];
-    const title = heading.textContent.trim();
+    const title = heading.textContent;
     heading.textContent = '';
     make(heading, 'button', '', title).addEventListener('click', () => {
       const order = orders[(orders.indexOf(heading.getAttribute('aria-sort')) + 1) % orders.length];
