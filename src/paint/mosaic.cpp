@@ -28,6 +28,18 @@ void for_each_run(std::size_t columns, const auto& value_of, const auto& take) {
   }
 }
 
+/// Reaches under the neighbours that are drawn later, or what lies below would show in the seams.
+Box tucked(Box box, const std::vector<std::size_t>& cells, std::size_t first, std::size_t end, std::size_t common) {
+  if (box.width < 2 * grain * static_cast<double>(end - first)) return box;
+  const auto reach = [&](std::size_t at) {
+    return at < cells.size() && cells[at] > cells[first] && cells[at] != common && cells[at] != no_shade ? grain : 0;
+  };
+  const double left = first > 0 ? reach(first - 1) : 0;
+  // The last cell may be cut short.
+  const double right = end + 1 < cells.size() ? reach(end) : 0;
+  return {box.x - left, box.y, box.width + left + right, box.height};
+}
+
 }  // namespace
 
 Box Mosaic::run(std::size_t row, std::size_t first, std::size_t end) const {
@@ -53,7 +65,7 @@ std::vector<Box> Mosaic::runs(const std::function<bool(std::size_t, std::size_t)
 }
 
 void Mosaic::draw(const Canvas& canvas, const std::function<double(std::size_t, std::size_t)>& share) const {
-  // A row's commonest shade lies under all of it, which saves rectangles and hides the seams between them.
+  // A row's commonest shade lies under all of it, which saves rectangles.
   std::array<std::vector<Box>, shades + 1> under;
   std::array<std::vector<Box>, shades + 1> over;
   std::vector<std::size_t> cells(columns);
@@ -70,7 +82,7 @@ void Mosaic::draw(const Canvas& canvas, const std::function<double(std::size_t, 
     for_each_run(
         columns, [&](std::size_t at) { return cells[at]; },
         [&](std::size_t shade, std::size_t first, std::size_t end) {
-          if (shade != common) over.at(shade).push_back(run(row, first, end));
+          if (shade != common) over.at(shade).push_back(tucked(run(row, first, end), cells, first, end, common));
         });
   }
   // Viewers fit a lone rectangle to their pixels, without a seam. But many are faster to draw together.

@@ -3,12 +3,15 @@ import itertools
 import struct
 import zlib
 
+import invented_jobs
+
 # Viridis at these shares, as matplotlib has it.
 VIRIDIS = {0: (68, 1, 84), 0.125: (71, 45, 123), 0.75: (94, 201, 98), 1: (253, 231, 37)}
 
 
 def landmarks(user, seconds=120, name="solver"):
     """The folder of a job whose peak, idle node and gap tests/programs/invent_landmarks.cpp describes."""
+    user.env.update(invented_jobs.slurm(user))
     user.run("mkdir", "landmarks")
     user.run("invent_landmarks", "landmarks", seconds, name)
     return "./landmarks"
@@ -57,16 +60,13 @@ class HeatMap:
         for self.top, row in enumerate(self.pixels):
             runs = [list(run) for same, run in itertools.groupby(range(len(row)), lambda x: alike(row[x], colour))
                     if same]
-            if self.columns_of(runs, len(row)):
+            self.columns = max(runs, key=len, default=[])
+            if len(self.columns) > len(row) / 2:
                 break
         else:
             raise AssertionError("there is no heat map")
         below = (row[self.columns[3]] for row in self.pixels[self.top:])
         self.row_height = len(list(itertools.takewhile(lambda pixel: max(pixel) - min(pixel) > 30, below))) / 4
-
-    def columns_of(self, runs, width):
-        self.columns = max(runs, key=len, default=[])
-        return len(self.columns) > width / 2
 
     def row(self, node):
         pixels = self.pixels[int(self.top + (node - 0.5) * self.row_height)]

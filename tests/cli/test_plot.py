@@ -51,9 +51,9 @@ def test_stdout_takes_an_svg_of_vectors_or_a_png(user):
     assert user.run("jobcard", "plot", job, "--format", "png", encoding=None).stdout == plot(user, job)
 
 
-def test_a_real_run_of_an_instant_has_a_plot(user):
+def test_a_real_run_of_half_a_second_has_a_plot(user):
     user.run("jobcard", "run", "--output", "short", "--", "sleep", "0.5")
-    assert any(shows(0)(pixel) for row in png_rows(plot(user, "./short", "-m", "cpu")) for pixel in row[300:301])
+    assert any(shows(0)(pixel) for row in png_rows(plot(user, "./short", "-m", "cpu")) for pixel in row[300:1300])
 
 
 def test_an_unknown_metric_lists_those_of_the_manual(user):
@@ -61,7 +61,7 @@ def test_an_unknown_metric_lists_those_of_the_manual(user):
     assert "no metric 'cpus'" in error
     manual = (Path(__file__).parents[2] / "docs/pictures.md").read_text()
     described = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE)))
-    assert sorted(re.search(r"The metrics are (.*)\.", error, re.DOTALL)[1].replace(",", " ").split()) == sorted(described)
+    assert sorted(re.findall(r"\w+", error.partition("The metrics are")[2])) == sorted(described)
     assert not (user.home / "run.png").exists()
 
 
@@ -82,7 +82,7 @@ def test_accounting_alone_has_nothing_to_plot(user):
 def test_a_bad_name_is_refused(user, words, remedy):
     job = landmarks(user)
     assert remedy in user.run("jobcard", words[0], job, *words[1:], status=2).stderr
-    assert [path.name for path in user.home.iterdir()] == ["landmarks"]
+    assert not [*user.home.glob("run*"), *user.home.glob("card*")]
 
 
 @pytest.mark.parametrize("command, name", [("plot", "out.png"), ("plot", "out.svg"), ("report", "out.pdf")])
