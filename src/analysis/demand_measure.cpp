@@ -4,6 +4,7 @@
 
 #include "analysis/ending.hpp"
 #include "scheduler/sizing_options.hpp"
+#include "analysis/stall.hpp"
 
 namespace jobcard {
 namespace {
@@ -48,6 +49,13 @@ bool has_failed_step(const AccountedPart& accounted) {
   return accounted.row.step().empty() && std::any_of(job.steps.begin(), job.steps.end(), failed);
 }
 
+/// The same holds for a command under `run`. It says nothing of another command.
+bool has_failed_command(const JobSummary& summary, Demand::Scope scope) {
+  const RunRecord& run = summary.measured.run;
+  return run.signal || run.exit_code > Reading(0) || (run.command_failed && scope < Demand::Scope::command) ||
+         was_ended_for_hanging(summary.nodes);
+}
+
 void take_memory_kill(Demand& demand, const JobSummary& summary, const AccountingRow* killed) {
   Demand::Kills& kills = demand.out_of_memory = {1, demand.id, demand.elapsed_s.value_or(0), {}};
   kills.limit = as_figure(demand.under_slurm ? demand.memory_bytes : summary.measured.run.memory_limit_bytes);
@@ -64,8 +72,10 @@ void take_ending(Demand& demand, const JobSummary& summary, const std::optional<
   const std::string& state = summary.job.state;
   if (is_unfinished(state)) demand.outcome = Outcome::unfinished;
   if (state == "FAILED") demand.outcome = Outcome::failed;
-  if (state == "COMPLETED")
-    demand.outcome = accounted && has_failed_step(*accounted) ? Outcome::failed : Outcome::completed;
+  if (state == "COMPLETED") {
+    const bool in_part = has_failed_command(summary, demand.scope) || (accounted && has_failed_step(*accounted));
+    demand.outcome = in_part ? Outcome::failed : Outcome::completed;
+  }
   if (state == "TIMEOUT") {
     demand.outcome = Outcome::timed_out;
     demand.out_of_time = {1, demand.id, demand.elapsed_s.value_or(0), demand.limit_s};

@@ -131,6 +131,7 @@ void take_lists(Snapshot& last, Snapshot& earlier) {
   }
   last.run.requested_cpus = std::max(last.run.requested_cpus, earlier.run.requested_cpus);
   last.run.nodes = std::max(last.run.nodes, earlier.run.nodes);
+  if (has_failed(earlier.run) || earlier.run.command_failed) last.run.command_failed = 1;
   if (earlier.run.joined_us) last.run.joined_us = std::min(last.run.joined_us, earlier.run.joined_us);
 }
 
@@ -284,7 +285,7 @@ Snapshot combine_nodes(const std::vector<Snapshot>& nodes) {
       add_known(run.*count, own.*count);
     }
     for (const auto most :
-         {&RunRecord::nodes, &RunRecord::joined_us, &RunRecord::terminated_us, &RunRecord::ranks_launched}) {
+         {&RunRecord::nodes, &RunRecord::joined_us, &RunRecord::terminated_us, &RunRecord::ranks_launched, &RunRecord::command_failed}) {
       run.*most = std::max(run.*most, own.*most);
     }
     if (!has_failed(run) && (has_failed(own) || !run.exit_code))

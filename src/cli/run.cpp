@@ -9,6 +9,7 @@
 #include "os/child.hpp"
 #include "os/environment.hpp"
 #include "sentry/sentry.hpp"
+#include "recording/store.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/command.hpp"
 #include "wrapper/probe_variables.hpp"
@@ -130,6 +131,7 @@ class Run {
       auto own = outcome.card.empty() ? read_recording(*outcome.remains, Depth::card)
                                       : parse_recording(outcome.card, "the recording");
       if (!own) return;  // The warning has been given.
+      if (outcome.saved) own->path = recording_path(outcome.folder, own->snapshot.run.id, own->snapshot.run.node);
       const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
       print_card(STDERR_FILENO, summary, details_, outcome.saved ? target_for(summary.job.id) : "");
     };
@@ -150,6 +152,7 @@ class Run {
                              [&](pid_t) { recording.tell(order::with(order::end, command.name)); }};
     if (recorded) post_sentry(recording.folder());
     const int wait_status = wrap(plan_).wait_status;
+    if (recorded && wait_status != 0) recording.tell(order::failed);
     recording.let_go();
     pass_on_warning(recording);
     if (recorded) draw_from_job(recording.folder(), command, wait_status, 0);

@@ -112,6 +112,7 @@ void NodeCollector::obey(std::string_view line) {
   if (verb == order::mark && !name.empty()) parts.begin(PartKind::mark, name);
   if (verb == order::begin) parts.begin(PartKind::command, name);
   if (verb == order::end) parts.end(PartKind::command, name);
+  if (verb == order::failed) plan_.run.command_failed = 1;
   if (verb == order::hung) plan_.run.hang_kill_unix_us = plan_.run.start_unix_us.value_or(0) + age_us();
   if (verb == order::end || verb == order::flush || verb == order::hung) flush();
   if (verb == order::mark || verb == order::begin) take_sample();

@@ -20,6 +20,7 @@ inline constexpr std::string_view begin = "begin";    ///< NAME of a command.
 inline constexpr std::string_view end = "end";        ///< The same NAME. Also flushes.
 inline constexpr std::string_view exited = "exited";  ///< PID RANKS: one of a step's ranks here is a zombie.
 inline constexpr std::string_view stop = "stop";      ///< The job's wait status, if it has ended.
+inline constexpr std::string_view failed = "failed";  ///< A command has.
 inline constexpr std::string_view hung = "hung";  ///< A command is about to be ended for it. Also flushes.
 
 inline std::string with(std::string_view verb, std::string_view argument) {

@@ -41,6 +41,8 @@ class ProcessProgress {
     Reading openmp_work_us{};
     bool did_openmp_work = false;
     bool waits = false;
+    std::int64_t queued_us = 0;  ///< For a CPU.
+    std::int64_t more_queued_us = 0;
   };
 
   bool moves_data(const TrackedProcess& process, std::int64_t elapsed_us);

@@ -52,6 +52,7 @@ bool replaces_kept(const RunRecord& run, std::int64_t start_unix_us, std::int64_
   if (!run.stall_start_unix_us || run.stall_start_unix_us == start_unix_us) return true;
   const std::int64_t kept_end_us = run.stall_end_unix_us.value_or(0);
   const std::int64_t kept_us = kept_end_us - *run.stall_start_unix_us;
+  if (run.hang_kill_unix_us >= run.stall_start_unix_us) return length_us >= long_stall_us;
   if (kept_us < long_stall_us && start_unix_us - kept_end_us > 5 * second_us) return true;
   return length_us >= std::min(kept_us, long_stall_us);
 }

@@ -47,6 +47,7 @@ struct Catalogue<RunRecord> {
       {26, "joined", &R::joined_us, microseconds, latest,
        "When the collector of a whole job began; its times count from the job's start"},
       {27, "nodes", &R::nodes, number, latest, "Nodes that the job or launch has"},
+      {36, "command_failed", &R::command_failed, number, latest, "1 if a command under `run` failed within a whole job"},
       {40, "partition", &R::partition, text, "Slurm's partition"},
       {41, "job_options", &R::job_options, text, "Names of the sbatch options that Slurm's variables show"},
       {42, "job_tasks", &R::job_tasks, number, latest, "Tasks that the whole job asked for"},

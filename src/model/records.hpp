@@ -61,6 +61,7 @@ struct RunRecord {
   Reading stall_gpus;
   Reading stall_gpu_power_mw;
   Reading hang_kill_unix_us;
+  Reading command_failed;
 };
 
 struct JobRecord {

@@ -119,6 +119,35 @@ std::optional<ThreadImage> glance_if_fragile(pid_t pid, pid_t tid) {
   return ThreadImage{words.back(), stack_pointer, {{stack_register, stack_pointer}}};
 }
 
+/// /proc does not say which call a running thread is in, so one that spends time in the kernel is watched
+/// until it has been seen in its own code. Nothing if it may be stopped.
+std::optional<Result<ThreadImage>> watch_if_running(pid_t pid, pid_t tid) {
+  constexpr std::int64_t tick_us = 10 * millisecond_us;
+  constexpr std::int64_t large_call_bytes = 16 * kibibyte;
+  const auto read_stat = [&] { return parse_stat(read_thread_file(pid, tid, "stat")).value_or(TaskStat{}); };
+  const auto read_io = [&] { return parse_io(read_thread_file(pid, tid, "io") + "\n").value_or(IoCounts{}); };
+  const TaskStat first = read_stat();
+  if (first.state != 'R' || 200 * first.own.system_us <= first.own.user_us) return std::nullopt;
+  const IoCounts io_before = read_io();
+  const std::int64_t deadline_us = monotonic_us() + 400 * millisecond_us;
+  std::int64_t user_us = 0;
+  std::int64_t system_us = 0;
+  while (user_us < 3 * tick_us && system_us < 15 * tick_us && monotonic_us() < deadline_us) {
+    wait_until(-1, 0, monotonic_us() + millisecond_us);
+    if (auto image = glance_if_fragile(pid, tid)) return std::move(*image);
+    const TaskStat now = read_stat();
+    if (now.state != 'R') return std::nullopt;
+    user_us = now.own.user_us - first.own.user_us;
+    system_us = now.own.system_us - first.own.system_us;
+  }
+  const IoCounts io = read_io();
+  const std::int64_t bytes = io.read_bytes + io.written_bytes - io_before.read_bytes - io_before.written_bytes;
+  const std::int64_t calls = io.read_calls + io.write_calls - io_before.read_calls - io_before.write_calls;
+  const bool stayed_in_kernel = user_us == 0 && (system_us > 0 || first.own.system_us > 4 * first.own.user_us);
+  if (bytes <= calls * large_call_bytes && !stayed_in_kernel) return std::nullopt;
+  return Error{"it is not stopped, since that could cut its system call short"};
+}
+
 void copy_stack(pid_t tid, ThreadImage& image) {
   image.stack.resize(copied_stack_bytes);
   image.stack.resize(read_memory(tid, image.stack_pointer, image.stack.data(), image.stack.size()));
@@ -191,9 +220,11 @@ Failure find_obstacle(pid_t pid) {
 
 Result<ThreadImage> take_image(pid_t pid, pid_t tid) {
   if (state_of(pid, tid) == 'Z') return Error{thread_has_ended};
-  if (auto image = glance_if_fragile(pid, tid)) {
-    copy_stack(tid, *image);
-    return *image;
+  std::optional<Result<ThreadImage>> from_outside = watch_if_running(pid, tid);
+  if (auto image = from_outside ? std::nullopt : glance_if_fragile(pid, tid)) from_outside = std::move(*image);
+  if (from_outside) {
+    if (*from_outside) copy_stack(tid, **from_outside);
+    return *from_outside;
   }
   // A thread that has not stopped cannot be detached from, except by the end of the thread that traces it.
   Result<ThreadImage> image = Error{};

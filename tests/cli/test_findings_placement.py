@@ -16,8 +16,9 @@ def record(user, *command, **options):
     return user.record(*command, **{"before": on_two_cpus, **options})
 
 
-def test_threads_pinned_to_one_cpu(user):
-    env = {**TWO_THREADS, "GOMP_CPU_AFFINITY": str(FIRST)}
+@pytest.mark.parametrize("pinning", [{"GOMP_CPU_AFFINITY": str(FIRST)}, {"OMP_PROC_BIND": "master"}])
+def test_threads_pinned_to_one_cpu(user, pinning):
+    env = {**TWO_THREADS, **pinning}
     report = record(user, "misuse_cpus", "even", 2500, env=env)
     finding = first_finding(report, "threads-share-cpu")
     assert ids(report) == ["threads-share-cpu"]

@@ -50,3 +50,17 @@ def test_stacks_from_the_login_node_and_the_card_after_scancel(cluster):
     assert [step["id"] for step in report["steps"]] == ["batch", "extern", "1"]
     assert "no progress" not in cluster.wait(healthy)
     assert HANG not in ids(cluster.report(healthy, "--judge-after", "3"))
+
+
+def test_a_script_that_goes_on_after_a_hang_or_a_crash_keeps_its_request(cluster):
+    crash = "jobcard run --quiet -- sh -c 'use_cpu spin 1500; kill -SEGV $$'"
+    hang, *others, whole = [cluster.submit("--mem=400 --time=60", script) for script in [
+        "jobcard start; jobcard run --quiet --kill-on-hang 2s -- sleep 1000; use_cpu spin 5500; sleep 3; jobcard stop",
+        f"jobcard start; {crash}; use_cpu spin 500; jobcard stop", f"{crash}; jobcard run use_cpu spin 500",
+        "jobcard start; jobcard run use_cpu spin 1500; jobcard stop"]]
+    for job in hang, *others, whole:
+        cluster.wait(job, 120)
+        report = cluster.report(job, "--judge-after", 0)
+        assert report["job"]["state"] == "COMPLETED"
+        assert bool(report["suggested"]["lines"]) == (job == whole), report["suggested"]
+    assert HANG in ids(cluster.report(hang))

@@ -85,6 +85,18 @@ def test_a_blocked_write_is_not_cut_short(user):
     assert len(job.communicate(timeout=60)[0]) == 1 << 20
 
 
+def test_a_large_read_that_runs_in_the_kernel_is_not_cut_short(user):
+    code = ("import os\nsource = os.open('/dev/urandom', os.O_RDONLY)\nprint(flush=True)\n"
+            "while not os.path.exists('go'):\n assert len(os.read(source, 32 << 20)) == 32 << 20")
+    job = user.start("jobcard", "run", sys.executable, "-c", code)
+    job.stdout.readline()
+    await_stacks(user, "cut its system call short")
+    for _ in range(8):
+        user.run("jobcard", "stacks")
+    user.write("go", "")
+    assert job.wait(60) == 0
+
+
 def test_debug_information_is_never_fetched(user):
     with socket.create_server(("127.0.0.1", 0)) as server:
         user.start("jobcard", "run", "sleep", "100")

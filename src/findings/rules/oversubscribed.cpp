@@ -35,10 +35,10 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
     if (threaded) finding.paste.emplace_back("export OMP_NUM_THREADS=1");
     finding.paste.push_back(launch_line(job, cpus * std::ssize(job.nodes)));
   } else if (threaded) {
-    finding.advice =
-        "Start no more threads than there are CPUs. OpenMP and the usual numerical libraries obey:";
-    finding.paste.push_back(
-        fmt::format("export OMP_NUM_THREADS={}", std::max<std::int64_t>(cpus / sharers, 1)));
+    const std::int64_t each = std::max<std::int64_t>(cpus / sharers, 1);
+    finding.advice = fmt::format("Start no more than {} in a process. If the program has an option for that, lower it. "
+                    "Otherwise OpenMP and numerical libraries obey:", format_quantity(static_cast<double>(each), "thread", "threads"));
+    finding.paste.push_back(fmt::format("export OMP_NUM_THREADS={}", each));
   } else {
     finding.advice =
         fmt::format("Run no more than {0} at a time, as with make -j {0} or Pool({0}), or ask for more CPUs.",

@@ -3,9 +3,11 @@
 #include <map>
 
 #include "analysis/stall.hpp"
+#include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
 #include "model/printable.hpp"
+#include "os/environment.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -102,6 +104,14 @@ bool died_in(const Stall& stall, const JobSummary& job) {
          stall.afterwards_us <= std::min(stall.length_us, 35 * second_us) + 3 * second_us;
 }
 
+/// A run that was recorded with --output is known only by its folder.
+std::string target_of(const JobSummary& job) {
+  if (job.files.empty() || is_slurm_job(job)) return printable(job.job.id);
+  const std::string& path = job.files.front().path;
+  const std::string folder = path.find('/') == std::string::npos ? "." : path.substr(0, path.rfind('/'));
+  return printable(folder.ends_with(job.job.id) ? job.job.id : shell_quoted(folder));
+}
+
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   constexpr double shortest_s = 2;
   constexpr double shortest_passing_s = 10;
@@ -127,14 +137,14 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
                      describe(job, groups) + gpus;
   if (goes_on || was_ended) {
     finding.advice = goes_on ? "See where every thread is:" : "See where every thread was:";
-    if (job.measured.run.job_id.empty())
-      finding.advice.insert(finding.advice.size() - 1, " (after --output, name that folder)");
-    finding.paste = {fmt::format("jobcard stacks {}{}", was_ended ? "--stored " : "", printable(job.job.id))};
+    finding.paste = {fmt::format("jobcard stacks {}{}", was_ended ? "--stored " : "", target_of(job))};
   } else {
     finding.advice = "To have the stacks stored and the job ended next time, put this before its command:";
     finding.paste = {"jobcard run --kill-on-hang 10min --"};
   }
-  finding.cost = share_of_job(job, std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
+  // What a job that died of it had computed is lost too.
+  const bool was_fatal = !has_passed && !goes_on && job.job.state != "COMPLETED";
+  finding.cost = share_of_job(job, was_fatal ? 1 : std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
   finding.ranks = blame(groups);
   return finding;
 }
@@ -145,7 +155,8 @@ extern const Rule suspected_hang{
     "suspected-hang",
     Judges::ending,
     "idle-cores,idle-nodes,time-limit,time-unused,memory-unused,mpi-imbalance,mpi-bound,thread-imbalance,"
-    "serial-phase,slow-node,idle-gpu,starved-gpu,io-bound,memory-bound,oversubscribed,threads-share-cpu",
+    "serial-phase,slow-node,idle-gpu,starved-gpu,io-bound,memory-bound,oversubscribed,threads-share-cpu,"
+    "noisy-neighbour",
     "The job made no progress on any node",
     "No thread computed, no MPI call returned, no data moved and no GPU worked, on all nodes at once. Busy "
     "CPUs "

@@ -55,7 +55,7 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
   const auto cores = std::max<std::int64_t>(
       std::llround(static_cast<double>(each) / threads_per_core(node.node->cpus).value_or(1)), 1);
   if (has_openmp(node.all.threads))
-    finding.paste.emplace_back("unset OMP_PLACES GOMP_CPU_AFFINITY KMP_AFFINITY");
+    finding.paste.emplace_back("unset OMP_PLACES OMP_PROC_BIND GOMP_CPU_AFFINITY KMP_AFFINITY");
   switch (launcher_of(job)) {
     case Launcher::srun:
       finding.paste.push_back(each > 1 ? fmt::format("srun --cpus-per-task={} --cpu-bind=cores", each)
