@@ -52,7 +52,8 @@ function addHeatMap(figure, tracks, firstId) {
     cells = unpack(track.heat.cells);
     const rowPx = clamp(Math.floor(400 / track.heat.rows.length), 4, 24);
     area.style.height = `${rowPx * track.heat.rows.length}px`;
-    labelRows(rowAxis, track.heat.rows, rowPx);
+    // Of a row of many nodes there is room for the first.
+    labelRows(rowAxis, track.heat.rows.map(label => label.split(' to ')[0]), rowPx);
     timeAxis.textContent = legend.textContent = '';
     for (const tick of timeTicks(area.clientWidth)) {
       const isAtEnd = (1 - time.shareAt(tick.v)) * area.clientWidth < 4 * tick.label.length;
