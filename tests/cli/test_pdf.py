@@ -48,7 +48,7 @@ def test_findings_come_first_and_link_to_their_charts(user):
     words, page = pdf.links()[0]
     assert words == f"See: CPU busy, page {page}" and "CPU busy, %" in pdf.pages[page - 1]
     # One destination lies just above the chart's title.
-    title_y = float(re.search(r'yMin="([\d.]+)".*>busy,<', pdf.read("pdftotext", "-bbox", "card.pdf", "-"))[1])
+    title_y = float(re.search(r'yMin="([\d.]+)".*>busy,<.*\n.*>%<', pdf.read("pdftotext", "-bbox", "card.pdf", "-"))[1])
     targets = re.findall(rf"^ *{page} \[ XYZ +\d+ +(\d+)", pdf.read("pdfinfo", "-dests", "card.pdf"), re.MULTILINE)
     assert any(0 < title_y - (842 - int(y)) < 15 for y in targets)
 
