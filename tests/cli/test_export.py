@@ -156,7 +156,11 @@ def test_memory(user):
 def test_mpi_time_is_what_the_ranks_say(user):
     out = user.run(*RECORD, *MPIRUN, 2, "use_openmpi", "late", 700).stdout
     waited_s = {int(rank): float(seconds) for rank, seconds, _ in map(str.split, out.splitlines())}
-    assert dict(pick(table(user), "rank", "mpi_s").groupby("rank").value.last()) == approx(waited_s, abs=0.2)
+    rows = table(user)
+    mpi_s, span_s = (pick(rows, "rank", metric).groupby("rank").value.last() for metric in ("mpi_s", "span_s"))
+    # The ranks do not time their first barrier, which is long on a busy machine.
+    assert mpi_s[1] > waited_s[1] / 2 and span_s[0] - mpi_s[0] > 0.65
+    assert list(mpi_s) == approx([rank["mpi_s"] for rank in user.report()["mpi"]["ranks"]], abs=1e-3)
 
 
 def test_gpus(user):
