@@ -134,7 +134,8 @@ extern const Rule memory_growth{
     "memory-unused",
     "Memory grew without levelling off",
     "Memory rose all through the last three quarters of the run, as it does with a leak. Growth at start-up, "
-    "a single step, and memory that is freed again and again are not reported.\n"
+    "a single step, and memory that is freed again and again are not reported. It takes about eight "
+    "samples.\n"
     "The forecast carries the mean rate on to the job's limit, or else to the node's memory. It is reported "
     "if that comes within the time limit (without one, an hour) or within a few times the length of the run.",
     judge};
