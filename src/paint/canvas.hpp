@@ -58,6 +58,7 @@ class Canvas {
   void frame(Box box, Colour colour = frame_grey) const;
 
   /// One line, whose middle is at the height of `at`. Gives its width.
+  /// NOLINTNEXTLINE(modernize-use-nodiscard)
   double label(std::string_view text, const Style& style, Point at, Align align = Align::left,
                double room = 1000) const;
   void paragraph(std::string_view text, const Style& style, Point top_left, double room, int lines) const;

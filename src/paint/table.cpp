@@ -64,11 +64,12 @@ class Grid {
  private:
   void draw_texts(const Canvas& canvas, const Style& style, double indent, const auto& text_of) const {
     double x = 0;
-    for (std::size_t at = 0; at < widths_.size(); x += widths_[at++] + gap_) {
+    for (std::size_t at = 0; at < widths_.size(); ++at) {
       const double skipped = at == 0 ? std::min(indent, widths_[at] / 2) : 0;
       const bool is_number = table_.columns[at].is_number;
       canvas.label(text_of(at), style, {x + (is_number ? widths_[at] : skipped), row_height / 2},
                    is_number ? Align::right : Align::left, widths_[at] - skipped);
+      x += widths_[at] + gap_;
     }
   }
 
