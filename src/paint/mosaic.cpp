@@ -29,10 +29,13 @@ void for_each_run(std::size_t columns, const auto& value_of, const auto& take) {
 }
 
 /// Reaches under the neighbours that are drawn later, or what lies below would show in the seams.
-Box tucked(Box box, const std::vector<std::size_t>& cells, std::size_t first, std::size_t end, std::size_t common) {
+Box tucked(Box box, const std::vector<std::size_t>& cells, std::size_t first, std::size_t end,
+           std::size_t common) {
   if (box.width < 2 * grain * static_cast<double>(end - first)) return box;
   const auto reach = [&](std::size_t at) {
-    return at < cells.size() && cells[at] > cells[first] && cells[at] != common && cells[at] != no_shade ? grain : 0;
+    return at < cells.size() && cells[at] > cells[first] && cells[at] != common && cells[at] != no_shade
+               ? grain
+               : 0;
   };
   const double left = first > 0 ? reach(first - 1) : 0;
   // The last cell may be cut short.
@@ -82,7 +85,8 @@ void Mosaic::draw(const Canvas& canvas, const std::function<double(std::size_t, 
     for_each_run(
         columns, [&](std::size_t at) { return cells[at]; },
         [&](std::size_t shade, std::size_t first, std::size_t end) {
-          if (shade != common) over.at(shade).push_back(tucked(run(row, first, end), cells, first, end, common));
+          if (shade != common)
+            over.at(shade).push_back(tucked(run(row, first, end), cells, first, end, common));
         });
   }
   // Viewers fit a lone rectangle to their pixels, without a seam. But many are faster to draw together.
