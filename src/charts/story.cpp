@@ -63,7 +63,11 @@ void add_findings(Story& story, const Diagnosis& diagnosis) {
 
 /// No praise: a job without findings may only have been too short, or too little seen.
 std::string verdict_of(const Story& story, const JobSummary& summary, const Diagnosis& diagnosis) {
-  if (story.findings.empty() && diagnosis.is_too_short_to_judge) return "No fault was found, but the run is too short for its request to be judged.";
+  if (story.findings.empty() && summary.job.state != "COMPLETED" && !summary.job.partial_because.empty())
+    return "No finding applies, but the card is partial: " + printable(summary.job.partial_because.front()) +
+           ".";
+  if (story.findings.empty() && diagnosis.is_too_short_to_judge)
+    return "No fault was found, but the run is too short for its request to be judged.";
   if (story.findings.empty())
     return summary.nodes.empty() ? "No fault was found in what Slurm's accounting shows."
                                  : "No fault was found in what was recorded.";
