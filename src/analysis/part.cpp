@@ -80,6 +80,18 @@ void drop_rows_outside(Snapshot& snapshot, const Selection& selection, const Par
   }
 }
 
+/// A step that fell between two samples has no row, but its ranks have left their counts.
+void add_unsampled_step(Snapshot& snapshot, const std::string& step) {
+  PartRecord part;
+  for (const RankRecord& rank : snapshot.ranks) {
+    if (rank.step != step) continue;
+    part.start_us = std::min(part.start_us.value_or(INT64_MAX), rank.start_us.value_or(0));
+    part.time_us = std::max(part.time_us, rank.time_us);
+  }
+  part.ended = 1;
+  if (part.start_us) snapshot.parts.push_back(part);
+}
+
 }  // namespace
 
 bool narrow(Snapshot& snapshot, const Selection& selection) {
@@ -92,6 +104,8 @@ bool narrow(Snapshot& snapshot, const Selection& selection) {
   std::erase_if(snapshot.parts, [&](const PartRecord& part) {
     return !is_kind(part, selection.kind) || part.name != selection.name;
   });
+  if (snapshot.parts.empty() && selection.kind == PartKind::step)
+    add_unsampled_step(snapshot, selection.name);
   for (const PartRecord& part : snapshot.parts) sum.add(part);
   if (sum.count == 0) return false;
 

@@ -154,9 +154,10 @@ void ThreadNotes::apply(Look& look, const Sighting& sighting, ProcessRecord* pro
     if (tid == 0) continue;
     if (ThreadRecord* const living = living_row(tid)) {
       note_live(*living, thread, sighting);
-    } else if (ThreadRecord* const row =
-                   sighting.handed.is_gone ? ended_row(look, tid, process, ended) : nullptr) {
-      note_cut_off(*row, thread, sighting);
+    } else if ((sighting.handed.is_gone || ended.contains(tid)) && cut_off_.insert(tid).second) {
+      // An exiting process loses its threads first, so a look may fall between their end and its own.
+      if (ThreadRecord* const row = ended_row(look, tid, process, ended))
+        note_cut_off(*row, thread, sighting);
     }
   }
   if (lost == 0) return;

@@ -29,6 +29,7 @@ class ThreadNotes {
   std::int64_t work_us_ = 0;
   std::int64_t teams_us_ = 0;
   std::vector<EndedThread> obituaries_;  ///< Kept while /proc still shows the thread.
+  std::unordered_set<pid_t> cut_off_;
 };
 
 }  // namespace jobcard

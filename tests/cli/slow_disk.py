@@ -1,6 +1,7 @@
 """A real disk that is slow for the processes in a cgroup, and for no others."""
 import contextlib
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -25,6 +26,9 @@ def slow_disk(user, reads_a_second):
         pytest.skip("slowing a disk takes root, cgroup v1 and a home on a block device")
     disk = (device.resolve().parent if (device / "partition").exists() else device) / "dev"
     folder = Path(f"/sys/fs/cgroup/blkio{parents[0]}/{user.home.name}-{reads_a_second}")
+    # Loading the programs themselves from that disk would take seconds.
+    user.run("jobcard", "run", "--output", "warm", "/usr/bin/python3", "-c", "import mmap, signal, time")
+    shutil.rmtree(user.home / "warm")
     folder.mkdir()
     members = folder / "cgroup.procs"
     try:

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 MIB = 1 << 20
-NOBODY = 65534
+# Tests that run side by side are different users, or each other's files in /dev/shm would look like their own.
+NOBODY = {"gw1": 9, "gw2": 10}.get(os.environ.get("PYTEST_XDIST_WORKER"), 65534)  # Debian's news, uucp and nobody.
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "-n"]
 MPIRUNS = {"openmpi": MPIRUN, "mpich": ["mpirun.mpich", "-n"]}
 # Tests run side by side, and the cluster's nodes share CPUs, so noisy-neighbour would be true of most.

@@ -248,9 +248,9 @@ def test_openmetrics_that_is_sorted_in_several_runs(user):
             assert not series[name] or series[name][-1][0] < float(unix_s)
             series[last := name].append((float(unix_s), float(value)))
     totals = [points for name, points in series.items() if name.startswith("jobcard_job_cpu_seconds_total")]
-    # Eight ranks are always busy.
-    assert [points[-1][1] for points in totals] == [8 * 180] * 2
-    assert all(cpu_s == approx(8 * unix_s, abs=0.01) for points in totals for unix_s, cpu_s in points)
+    # 128 threads are always busy.
+    assert [points[-1][1] for points in totals] == [128 * 180] * 2
+    assert all(cpu_s == approx(128 * unix_s, abs=0.01) for points in totals for unix_s, cpu_s in points)
 
 
 @pytest.mark.parametrize("kind", ["csv", "openmetrics"])

@@ -133,7 +133,7 @@ def test_storage_starves_a_gpu_until_the_data_is_in_memory(user):
     with slow_disk(user, 10) as disk, tempfile.NamedTemporaryFile(dir="/dev/shm") as copy:
         shutil.copy(data, copy.name)
         reports = record_side_by_side(user, {
-            name: (f"/usr/bin/python3 loader.py {source} | use_gpu 15 6",
+            name: (f"/usr/bin/python3 loader.py {source} | use_gpu 40 6",
                    {"env": node(user, name, {}), "before": disk.enter})
             for name, source in {"disk": f"{data} {os.O_DIRECT}", "memory": f"{copy.name} 0"}.items()})
     evidence = first_finding(reports["disk"], "starved-gpu")["evidence"]

@@ -16,6 +16,12 @@ def check_known_calls(report):
     assert len({rank["node"] for rank in report["mpi"]["ranks"]}) == 3
 
 
+def test_a_step_between_two_samples_keeps_its_calls(cluster):
+    job, _ = cluster.finish(THREE_NODES, f"""jobcard start --interval 10; eval "$(jobcard env)"; sleep 2.2
+{SRUN} use_openmpi known; sleep 3; jobcard stop""")
+    check_known_calls(cluster.report(f"{job}.1"))
+
+
 def test_env_after_start_adds_the_probe(cluster):
     job, out = cluster.finish(THREE_NODES, f"""jobcard start
 {SRUN} use_openmpi known

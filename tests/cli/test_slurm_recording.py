@@ -82,7 +82,9 @@ def test_a_forgotten_stop_and_a_live_report_from_the_login_node(cluster):
 @pytest.mark.parametrize("start", ["", "jobcard start"], ids=["alone", "joined"])
 @pytest.mark.parametrize("line", ["jobcard run -- srun", "srun jobcard run", "jobcard run -- mpirun.openmpi"])
 def test_run_covers_every_node_with_one_card(cluster, start, line):
-    job, out = cluster.finish("-N2 -n4", f"use_cpu spin 500\n{start}\n{line} use_cpu spin 400; echo status $?\n")
+    # At the usual interval, ranks this short may fall between two samples.
+    job, out = cluster.finish("-N2 -n4 --export=ALL,JOBCARD_INTERVAL=0.15",
+                              f"use_cpu spin 500\n{start}\n{line} use_cpu spin 400; echo status $?\n")
     assert (len(cards(out)), messages(out), out.splitlines()[-1]) == (1, [], "status 0")
     assert "use_cpu | COMPLETED" in out and "2 of 2 nodes, 4 ranks" in out and "of 4 CPUs" in out
     assert float(re.search(r"CPU time +([\d.]+)s", out)[1]) == approx(1.68, abs=0.1)

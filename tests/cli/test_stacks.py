@@ -90,7 +90,7 @@ def test_a_large_read_that_runs_in_the_kernel_is_not_cut_short(user):
             "while not os.path.exists('go'):\n assert len(os.read(source, 32 << 20)) == 32 << 20")
     job = user.start("jobcard", "run", sys.executable, "-c", code)
     job.stdout.readline()
-    await_stacks(user, "cut its system call short")
+    await_stacks(user, "is not stopped")
     for _ in range(8):
         user.run("jobcard", "stacks")
     user.write("go", "")
