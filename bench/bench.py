@@ -150,7 +150,7 @@ def timed_s_and_mb(command: list[str]) -> tuple[float, float]:
     began = time.monotonic()
     timed = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                            check=True)
-    return time.monotonic() - began, int(timed.stderr) * 1024 / 1e6
+    return time.monotonic() - began, int(timed.stderr.split()[-1]) * 1024 / 1e6
 
 
 def dumps() -> Iterator[Row]:

@@ -250,7 +250,7 @@ def test_openmetrics_that_is_sorted_in_several_runs(user):
     totals = [points for name, points in series.items() if name.startswith("jobcard_job_cpu_seconds_total")]
     # 128 threads are always busy.
     assert [points[-1][1] for points in totals] == [128 * 180] * 2
-    assert all(cpu_s == approx(128 * unix_s, abs=0.01) for points in totals for unix_s, cpu_s in points)
+    assert all(cpu_s == 128 * int(unix_s) for points in totals for unix_s, cpu_s in points)
 
 
 @pytest.mark.parametrize("kind", ["csv", "openmetrics"])
