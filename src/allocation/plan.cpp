@@ -12,13 +12,16 @@ namespace jobcard {
 namespace {
 
 auto texts_of(auto& plan) {
-  return std::array{&plan.job.id,  &plan.job.raw_id, &plan.job.cpus_per_node, &plan.name,
-                    &plan.cluster, &plan.folder,     &plan.hardware_root,     &plan.run_id, &plan.job.partition, &plan.job.options};
+  return std::array{&plan.job.id,        &plan.job.raw_id, &plan.job.cpus_per_node, &plan.name,
+                    &plan.cluster,       &plan.folder,     &plan.hardware_root,     &plan.run_id,
+                    &plan.job.partition, &plan.job.options};
 }
 
 auto numbers_of(auto& plan) {
   return std::array{&plan.job.nodes,
-                    &plan.job.gpus, &plan.job.tasks, &plan.job.cpus_per_task,
+                    &plan.job.gpus,
+                    &plan.job.tasks,
+                    &plan.job.cpus_per_task,
                     &plan.job.memory_per_node_bytes,
                     &plan.job.memory_per_cpu_bytes,
                     &plan.attempt,

@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "analysis/ending.hpp"
-#include "scheduler/sizing_options.hpp"
 #include "analysis/stall.hpp"
+#include "scheduler/sizing_options.hpp"
 
 namespace jobcard {
 namespace {
@@ -73,7 +73,8 @@ void take_ending(Demand& demand, const JobSummary& summary, const std::optional<
   if (is_unfinished(state)) demand.outcome = Outcome::unfinished;
   if (state == "FAILED") demand.outcome = Outcome::failed;
   if (state == "COMPLETED") {
-    const bool in_part = has_failed_command(summary, demand.scope) || (accounted && has_failed_step(*accounted));
+    const bool in_part =
+        has_failed_command(summary, demand.scope) || (accounted && has_failed_step(*accounted));
     demand.outcome = in_part ? Outcome::failed : Outcome::completed;
   }
   if (state == "TIMEOUT") {

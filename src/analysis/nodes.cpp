@@ -284,8 +284,8 @@ Snapshot combine_nodes(const std::vector<Snapshot>& nodes) {
                              &RunRecord::processes_left}) {
       add_known(run.*count, own.*count);
     }
-    for (const auto most :
-         {&RunRecord::nodes, &RunRecord::joined_us, &RunRecord::terminated_us, &RunRecord::ranks_launched, &RunRecord::command_failed}) {
+    for (const auto most : {&RunRecord::nodes, &RunRecord::joined_us, &RunRecord::terminated_us,
+                            &RunRecord::ranks_launched, &RunRecord::command_failed}) {
       run.*most = std::max(run.*most, own.*most);
     }
     if (!has_failed(run) && (has_failed(own) || !run.exit_code))

@@ -125,7 +125,9 @@ std::vector<Placement> map_placements(const JobSummary& summary, const Diagnosis
   std::vector<Placement> maps;
   for (const std::size_t node : choose_nodes(summary, diagnosis)) {
     // Of most nodes of a very large job only a sample was read.
-    if (2 * std::ssize(summary.nodes[node].cpus) < CpuSet::parse(summary.nodes[node].run.cpus_available).count()) continue;
+    if (2 * std::ssize(summary.nodes[node].cpus) <
+        CpuSet::parse(summary.nodes[node].run.cpus_available).count())
+      continue;
     if (Placement map = map_node(summary, node); !map.cpus.empty() && !map.threads.empty())
       maps.push_back(std::move(map));
   }

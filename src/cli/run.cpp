@@ -8,8 +8,8 @@
 #include "model/printable.hpp"
 #include "os/child.hpp"
 #include "os/environment.hpp"
-#include "sentry/sentry.hpp"
 #include "recording/store.hpp"
+#include "sentry/sentry.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/command.hpp"
 #include "wrapper/probe_variables.hpp"
@@ -131,7 +131,8 @@ class Run {
       auto own = outcome.card.empty() ? read_recording(*outcome.remains, Depth::card)
                                       : parse_recording(outcome.card, "the recording");
       if (!own) return;  // The warning has been given.
-      if (outcome.saved) own->path = recording_path(outcome.folder, own->snapshot.run.id, own->snapshot.run.node);
+      if (outcome.saved)
+        own->path = recording_path(outcome.folder, own->snapshot.run.id, own->snapshot.run.node);
       const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
       print_card(STDERR_FILENO, summary, details_, outcome.saved ? target_for(summary.job.id) : "");
     };

@@ -70,7 +70,9 @@ bool ProcessProgress::advance(const SystemRoot& root, const ProcessView& view, s
   if (view.probed_threads != nullptr) excuse_openmp_waits(*view.probed_threads);
   const std::int64_t excused_us = elapsed_us * stuck_gpus * threads_spinning_per_gpu * 11 / 10;
   if (work_us(cpu_us_ - before_us) - excused_us > elapsed_us / idle_cpu_divisor) return true;
-  const auto is_starved = [&](const auto& entry) { return !entry.second.waits && entry.second.more_queued_us > elapsed_us * 9 / 10; };
+  const auto is_starved = [&](const auto& entry) {
+    return !entry.second.waits && entry.second.more_queued_us > elapsed_us * 9 / 10;
+  };
   if (stuck_gpus == 0 && std::any_of(threads_.begin(), threads_.end(), is_starved)) return true;
   return (view.regions != nullptr && advances_in_regions(*view.regions)) ||
          is_woken_by_data(root, view.process.pid);
@@ -101,7 +103,9 @@ void ProcessProgress::follow_threads(const ProcessView& view) {
               naps - thread.naps,
               record->openmp_work_us,
               record->openmp_work_us != thread.openmp_work_us,
-              record->role == "MPI", record->wait_us.value_or(0), record->wait_us.value_or(0) - thread.queued_us};
+              record->role == "MPI",
+              record->wait_us.value_or(0),
+              record->wait_us.value_or(0) - thread.queued_us};
   }
   std::erase_if(threads_, [](const auto& entry) { return entry.second.more_cpu_us < 0; });
 }

@@ -137,7 +137,8 @@ bool is_asked_from_inside(const Target& target) {
 }
 
 /// Uses up `target` and `listing`. `failure` is that of accounting.
-Result<JobSummary> answer(const Question& question, Target& target, Listing& listing, const Failure& failure) {
+Result<JobSummary> answer(const Question& question, Target& target, Listing& listing,
+                          const Failure& failure) {
   const bool from_inside = is_asked_from_inside(target);
   auto& [files, id, step] = target;
   if (id.empty())
@@ -242,8 +243,7 @@ std::vector<Result<JobSummary>> look_up_all(const std::vector<Question>& questio
   std::vector<Result<JobSummary>> answers;
   for (std::size_t index = 0; index < questions.size(); ++index) {
     Result<Target>& target = targets[index];
-    answers.push_back(target ? answer(questions[index], *target, listings[index], failure)
-                             : target.error());
+    answers.push_back(target ? answer(questions[index], *target, listings[index], failure) : target.error());
   }
   return answers;
 }

@@ -24,12 +24,12 @@ Reading gpus(const std::string& name, Reading factor) {
 
 JobComponent read_component(std::string id, const std::string& suffix) {
   JobComponent job{std::move(id),
-          variable("SLURM_JOB_ID" + suffix),
-          variable("SLURM_JOB_NODELIST" + suffix),
-          variable("SLURM_JOB_CPUS_PER_NODE" + suffix),
-          number("SLURM_JOB_NUM_NODES" + suffix),
-          memory("SLURM_MEM_PER_NODE" + suffix),
-          memory("SLURM_MEM_PER_CPU" + suffix)};
+                   variable("SLURM_JOB_ID" + suffix),
+                   variable("SLURM_JOB_NODELIST" + suffix),
+                   variable("SLURM_JOB_CPUS_PER_NODE" + suffix),
+                   number("SLURM_JOB_NUM_NODES" + suffix),
+                   memory("SLURM_MEM_PER_NODE" + suffix),
+                   memory("SLURM_MEM_PER_CPU" + suffix)};
   job.partition = variable("SLURM_JOB_PARTITION" + suffix);
   for (const auto& [option, name] : sizing_options) {
     if (!name.empty() && !variable(std::string(name) + suffix).empty()) add_option(job.options, option);

@@ -14,8 +14,8 @@ namespace jobcard {
 namespace {
 
 bool leaves_output_alone(std::string_view name) {
-  return !name.starts_with("SACCT_") && !name.starts_with("SQUEUE_") && !name.starts_with("SSTAT_") && !name.starts_with("SINFO_") &&
-         name != "SLURM_TIME_FORMAT" && name != "SLURM_BITSTR_LEN";
+  return !name.starts_with("SACCT_") && !name.starts_with("SQUEUE_") && !name.starts_with("SSTAT_") &&
+         !name.starts_with("SINFO_") && name != "SLURM_TIME_FORMAT" && name != "SLURM_BITSTR_LEN";
 }
 
 /// "sacct: error: Problem talking to the database" without the first two words.

@@ -141,9 +141,11 @@ std::optional<Result<ThreadImage>> watch_if_running(pid_t pid, pid_t tid) {
     system_us = now.own.system_us - first.own.system_us;
   }
   const IoCounts io = read_io();
-  const std::int64_t bytes = io.read_bytes + io.written_bytes - io_before.read_bytes - io_before.written_bytes;
+  const std::int64_t bytes =
+      io.read_bytes + io.written_bytes - io_before.read_bytes - io_before.written_bytes;
   const std::int64_t calls = io.read_calls + io.write_calls - io_before.read_calls - io_before.write_calls;
-  const bool stayed_in_kernel = user_us == 0 && (system_us > 0 || first.own.system_us > 4 * first.own.user_us);
+  const bool stayed_in_kernel =
+      user_us == 0 && (system_us > 0 || first.own.system_us > 4 * first.own.user_us);
   if (bytes <= calls * large_call_bytes && !stayed_in_kernel) return std::nullopt;
   return Error{"it is not stopped, since that could cut its system call short"};
 }
@@ -221,7 +223,8 @@ Failure find_obstacle(pid_t pid) {
 Result<ThreadImage> take_image(pid_t pid, pid_t tid) {
   if (state_of(pid, tid) == 'Z') return Error{thread_has_ended};
   std::optional<Result<ThreadImage>> from_outside = watch_if_running(pid, tid);
-  if (auto image = from_outside ? std::nullopt : glance_if_fragile(pid, tid)) from_outside = std::move(*image);
+  if (auto image = from_outside ? std::nullopt : glance_if_fragile(pid, tid))
+    from_outside = std::move(*image);
   if (from_outside) {
     if (*from_outside) copy_stack(tid, **from_outside);
     return *from_outside;

@@ -92,7 +92,8 @@ std::string changes_table(const std::string& title, const std::vector<Comparison
     for (const Figure time_s : change.times_s)
       row.cells.push_back(time_s == 0.0 ? "0" : format_brief(time_s));
   }
-  return section(title, ", mean time of a process", style) + side_by_side(rows, changes.front().times_s.size());
+  return section(title, ", mean time of a process", style) +
+         side_by_side(rows, changes.front().times_s.size());
 }
 
 std::string verdict_text(const Comparison& comparison, std::size_t index) {

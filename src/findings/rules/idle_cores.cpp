@@ -20,7 +20,8 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   if (!demand.is_serial || *demand.wanted_cpus < 0.5 * static_cast<double>(tasks)) {
     evidence += " on average.";
     // Accounting does not see the ranks that mpirun starts on the script's node.
-    if (!demand.recorded && demand.tasks == 1) advice = "If the script uses mpirun, lower --ntasks. Otherwise " + asking;
+    if (!demand.recorded && demand.tasks == 1)
+      advice = "If the script uses mpirun, lower --ntasks. Otherwise " + asking;
     if (!demand.tasks) advice = "Run more of its steps side by side, or ask for fewer CPUs.";
     if (enough >= std::min(*demand.cpus, demand.asked_cpus.value_or(INT64_MAX)))
       advice = fmt::format("Its {} tasks mostly waited. Try fewer, and check with 'jobcard compare'.", tasks);

@@ -47,7 +47,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (job.job.name == "lmp" || job.job.name.starts_with("lmp_")) {
     finding.advice = "Have LAMMPS divide the atoms evenly, before its run command:";
     finding.paste = {"balance 1.0 shift xyz 20 1.0"};
-  } else if (balance->early.size() == 1 && balance->early.front()->rank == 0 && balance->early.front()->percent > Figure(95)) {
+  } else if (balance->early.size() == 1 && balance->early.front()->rank == 0 &&
+             balance->early.front()->percent > Figure(95)) {
     finding.advice = "Rank 0 seems only to hand out work. Give it more workers, or work of its own.";
   } else {
     const double enough = static_cast<double>(job.mpi.ranks.size()) * job.mpi.load_balance.value_or(1);

@@ -36,8 +36,10 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
     finding.paste.push_back(launch_line(job, cpus * std::ssize(job.nodes)));
   } else if (threaded) {
     const std::int64_t each = std::max<std::int64_t>(cpus / sharers, 1);
-    finding.advice = fmt::format("Start no more than {} in a process. If the program has an option for that, lower it. "
-                    "Otherwise OpenMP and numerical libraries obey:", format_quantity(static_cast<double>(each), "thread", "threads"));
+    finding.advice = fmt::format(
+        "Start no more than {} in a process. If the program has an option for that, lower it. "
+        "Otherwise OpenMP and numerical libraries obey:",
+        format_quantity(static_cast<double>(each), "thread", "threads"));
     finding.paste.push_back(fmt::format("export OMP_NUM_THREADS={}", each));
   } else {
     finding.advice =

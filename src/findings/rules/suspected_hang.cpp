@@ -144,7 +144,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   }
   // What a job that died of it had computed is lost too.
   const bool was_fatal = !has_passed && !goes_on && job.job.state != "COMPLETED";
-  finding.cost = share_of_job(job, was_fatal ? 1 : std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
+  finding.cost =
+      share_of_job(job, was_fatal ? 1 : std::min(ratio(length_s, job.job.elapsed_s).value_or(1), 1.0));
   finding.ranks = blame(groups);
   return finding;
 }

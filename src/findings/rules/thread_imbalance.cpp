@@ -120,7 +120,9 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
                   {idle_s},
                   ascending(std::move(ranks))};
   if (worst.is_openmp) {
-    finding.advice = "Share out what one thread does alone, and give uneven loops schedule(dynamic). Those with schedule(runtime) take it from:";
+    finding.advice =
+        "Share out what one thread does alone, and give uneven loops schedule(dynamic). Those with "
+        "schedule(runtime) take it from:";
     finding.paste = {"export OMP_SCHEDULE=dynamic"};
   }
   return finding;
