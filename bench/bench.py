@@ -246,7 +246,8 @@ def large_card() -> Iterator[Row]:
     for nodes in 128, 9408:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             subprocess.run(["invent_recordings", folder, str(nodes), "45"], check=True)
-            for kind, options in ("Card", []), *((kind, ["-o", f"{folder}/card.{kind}"]) for kind in ("html", "pdf")):
+            for kind in "Card", "html", "pdf":
+                options = [] if kind == "Card" else ["-o", f"{folder}/card.{kind}"]
                 command = ["jobcard", "report", folder, *options]
                 label = f"{kind} of {nodes} nodes, 8 GPUs, 128 threads, 45 min"
                 if nodes == 128:
