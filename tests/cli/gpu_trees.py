@@ -281,3 +281,15 @@ def gpu_gaps(report):
 
 if __name__ == "__main__":
     mi300_node(sys.argv[1])
+
+
+def two_nvidia_gpus(cluster, first, second):
+    """A hardware root for the cluster's nodes, whose GPUs have those figures."""
+    root = cluster.folder / "hardware"
+    write_files(root, {"dev/nvidiactl": ""})
+    write_files(root / "proc/driver/nvidia/gpus", {f"0000:0{bus}:00.0/information": "" for bus in "12"})
+    for minor in (0, 1):
+        (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
+    write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", **first),
+                   nvidia_gpu("b", 2, minor=1, device_file="/run/gpu1", **second))
+    return root

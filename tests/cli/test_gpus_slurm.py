@@ -1,6 +1,6 @@
 """Which GPUs are a job's, on a real Slurm whose device cgroup guards two fake GPUs on each node."""
 import pytest
-from gpu_trees import means, nvidia_gpu, write_files, write_stand_in
+from gpu_trees import means, two_nvidia_gpus
 
 GATHER = "cgroup"
 SUBMIT = ("jobcard", "submit")
@@ -10,13 +10,7 @@ BOTH = [(0, "GPU-aaaaaaaa-0000", 20), (1, "GPU-bbbbbbbb-0000", 80)]
 @pytest.fixture(scope="module", autouse=True)
 def nvidia_nodes(cluster):
     """The stand-in for NVML hides a GPU whose device is denied, and numbers the rest from 0."""
-    root = cluster.folder / "hardware"
-    write_files(root, {"dev/nvidiactl": ""})
-    write_files(root / "proc/driver/nvidia/gpus", {f"0000:0{bus}:00.0/information": "" for bus in "12"})
-    for minor in (0, 1):
-        (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
-    write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", busy=20),
-                   nvidia_gpu("b", 2, minor=1, device_file="/run/gpu1", busy=80))
+    root = two_nvidia_gpus(cluster, {"busy": 20}, {"busy": 80})
     cluster.env.update(LD_LIBRARY_PATH=str(cluster.prefix / "bin"), STAND_IN_NVML=str(root / "nvml"),
                        JOBCARD_HARDWARE_ROOT=str(root))
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 from diagnosed import JUDGE_ALL, first_finding, ids
-from gpu_trees import nvidia_gpu, write_files, write_stand_in
+from gpu_trees import two_nvidia_gpus
 from invented_jobs import REQUEST, job, judged, slurm
 from support import MIB
 
@@ -154,13 +154,7 @@ def test_slurm_takes_the_lines_beside_the_old_ones(cluster, command):
 
 
 def test_fewer_gpus_in_the_jobs_own_terms(cluster):
-    root = cluster.folder / "hardware"
-    write_files(root, {"dev/nvidiactl": ""})
-    write_files(root / "proc/driver/nvidia/gpus", {f"0000:0{bus}:00.0/information": "" for bus in "12"})
-    for minor in (0, 1):
-        (root / f"dev/nvidia{minor}").symlink_to(f"/run/gpu{minor}")
-    write_stand_in(root / "nvml", ("library", {}), nvidia_gpu("a", 1, minor=0, device_file="/run/gpu0", busy=95),
-                   nvidia_gpu("b", 2, minor=1, device_file="/run/gpu1", busy=0, memory_busy=0, used_mib=0))
+    root = two_nvidia_gpus(cluster, {"busy": 95}, {"busy": 0, "memory_busy": 0, "used_mib": 0})
     command = ("env", "JOBCARD_JUDGE_AFTER_S=0", f"LD_LIBRARY_PATH={cluster.prefix}/bin", f"STAND_IN_NVML={root}/nvml",
                f"JOBCARD_HARDWARE_ROOT={root}", "jobcard", "submit")
     cases = {"-w node1 --gpus=2": "--gpus=1", "-w node2 --gres=gpu:2": "--gres=gpu:1",
