@@ -65,19 +65,31 @@ add_library(jobcard_main OBJECT cli/main.cpp)
 target_compile_definitions(jobcard_main PRIVATE JOBCARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jobcard_main PUBLIC jobcard_cli CLI11::CLI11)
 # A job's LD_LIBRARY_PATH often holds an older libstdc++, above all under conda.
-target_link_options(jobcard_main INTERFACE -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
+set(lean_linking -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
 
-# Drawing libraries take 12 ms to load, so bin/jobcard hands those commands to a second program.
-add_executable(jobcard drawing_cli/hand_over.cpp)
-add_executable(jobcard-draw drawing_cli/draw.cpp)
+add_executable(jobcard)
 target_link_libraries(jobcard PRIVATE jobcard_main)
-target_link_libraries(jobcard-draw PRIVATE jobcard_main jobcard_page jobcard_paint)
-set_target_properties(jobcard-draw PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/jobcard)
+target_link_options(jobcard PRIVATE ${lean_linking})
 install(TARGETS jobcard RUNTIME DESTINATION bin)
-install(TARGETS jobcard-draw RUNTIME DESTINATION libexec/jobcard)
+
+# Large libraries take 12 ms to load, so what needs them is a program of its own. It has the same place
+# beside bin/ when built and when installed.
+function(add_inner_program name)
+  add_executable(${name} ${ARGN})
+  target_link_options(${name} PRIVATE ${lean_linking})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/jobcard)
+  install(TARGETS ${name} RUNTIME DESTINATION libexec/jobcard)
+endfunction()
+
+add_inner_program(jobcard-draw drawing_cli/draw.cpp)
+target_link_libraries(jobcard-draw PRIVATE jobcard_main jobcard_page jobcard_paint)
 
 add_subdirectory(segments)
 add_subdirectory(inside)
 add_subdirectory(probe)
 add_subdirectory(annotate)
 add_subdirectory(stacks)
+add_subdirectory(compat)
+add_subdirectory(site/plugin)
+add_subdirectory(site/exporter)
+add_subdirectory(site/database)

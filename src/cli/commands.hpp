@@ -158,4 +158,9 @@ int explain_command(const std::string& id, bool markdown);
 
 int doctor_command();
 
+struct ServeOptions {
+  Text listen;
+};
+int serve_command(const ServeOptions& options, char* const* words);
+
 }  // namespace jobcard

@@ -86,6 +86,7 @@ class CommandLine {
     add_history();
     add_acct();
     add_clean();
+    add_serve();
     add("doctor", "List what can be measured here, or why not", "Example:\n  srun jobcard doctor",
         doctor_command);
     add_inner_commands();
@@ -330,6 +331,13 @@ class CommandLine {
     clean->add_flag("--dry-run", clean_.dry_run, "Only list what would be removed");
   }
 
+  void add_serve() {
+    CLI::App* const serve = add("serve", "Offer the use of this node's jobs to Prometheus",
+                                "Examples:\n  jobcard serve\n  jobcard serve --listen 0.0.0.0:9307",
+                                [this] { return serve_command(serve_, words_.data()); });
+    add_text(serve, "--listen", serve_.listen, "ADDRESS:PORT", "Where (default 127.0.0.1:9307)");
+  }
+
   /// Those that only jobcard itself runs.
   void add_inner_commands() {
     CLI::App* const collect = add(std::string(collect_command), "", "", [this] {
@@ -357,6 +365,7 @@ class CommandLine {
   HistoryOptions history_;
   AcctOptions acct_;
   CleanOptions clean_;
+  ServeOptions serve_;
   CollectOptions collect_;
   std::string finding_;
   bool markdown_ = false;
