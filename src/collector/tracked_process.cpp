@@ -58,10 +58,11 @@ bool TrackedProcess::sample(Look& look, bool force) {
       memory_before = {};
       sharing = {};
     }
-    record.name = stat.name;
     hides_children =
         hides_children || (look.whole_job && (stat.name == control_name || stat.name == sentry_name));
     hidden = hides_children || (look.whole_job && is_own_process_name(stat.name));
+    if (hidden && counted) leave_list(look);
+    record.name = stat.name;
     record.cpu_us = own.cpu_us;
     record.user_us = own.split.user_us;
     record.system_us = own.split.system_us;
@@ -77,6 +78,15 @@ bool TrackedProcess::sample(Look& look, bool force) {
   busy_cpus = memory.high_water_bytes > 0 ? jobcard::busy_cpus(record, growth_us, look.time_us) : 0;
   record.time_us = look.time_us;
   return true;
+}
+
+/// A shell's child that has become jobcard is listed as what it was, up to the last look.
+void TrackedProcess::leave_list(Look& look) {
+  threads.end_all(look, 0);
+  look.sample.ended_processes.push_back(record);
+  counted = false;
+  record.serial = ++look.serials;
+  threads = ThreadSet(pid, look.serials, record.step);
 }
 
 void TrackedProcess::read_environment(const Look& look) {

@@ -48,6 +48,7 @@ class TrackedProcess {
                  const std::string& step);
 
  private:
+  void leave_list(Look& look);
   void read_environment(const Look& look);
   void read_memory(const Look& look);
   void read_io(const Look& look);

@@ -127,7 +127,8 @@ std::optional<Result<ThreadImage>> watch_if_running(pid_t pid, pid_t tid) {
   const auto read_stat = [&] { return parse_stat(read_thread_file(pid, tid, "stat")).value_or(TaskStat{}); };
   const auto read_io = [&] { return parse_io(read_thread_file(pid, tid, "io") + "\n").value_or(IoCounts{}); };
   const TaskStat first = read_stat();
-  if (first.state != 'R' || 200 * first.own.system_us <= first.own.user_us) return std::nullopt;
+  // Time comes in ticks, so a young thread that shows none in the kernel may still spend much there.
+  if (first.state != 'R' || 200 * (first.own.system_us + tick_us) <= first.own.user_us) return std::nullopt;
   const IoCounts io_before = read_io();
   const std::int64_t deadline_us = monotonic_us() + 400 * millisecond_us;
   std::int64_t user_us = 0;
@@ -150,9 +151,10 @@ std::optional<Result<ThreadImage>> watch_if_running(pid_t pid, pid_t tid) {
   return Error{"it is not stopped, since that could cut its system call short"};
 }
 
-void copy_stack(pid_t tid, ThreadImage& image) {
+ThreadImage with_stack(pid_t tid, ThreadImage image) {
   image.stack.resize(copied_stack_bytes);
   image.stack.resize(read_memory(tid, image.stack_pointer, image.stack.data(), image.stack.size()));
+  return image;
 }
 
 Error explain_refusal(pid_t pid, int error) {
@@ -175,7 +177,10 @@ Error explain_refusal(pid_t pid, int error) {
 
 /// Seizing sends no signal, so the thread runs on by itself if we die at any point.
 Result<ThreadImage> stop_and_copy(pid_t pid, pid_t tid) {
-  if (!trace(PTRACE_SEIZE, tid) || !trace(PTRACE_INTERRUPT, tid)) return explain_refusal(pid, errno);
+  if (!trace(PTRACE_SEIZE, tid)) return explain_refusal(pid, errno);
+  // Nothing that may give up the CPU comes between this glance and the stop.
+  if (auto image = glance_if_fragile(pid, tid)) return with_stack(tid, std::move(*image));
+  if (!trace(PTRACE_INTERRUPT, tid)) return explain_refusal(pid, errno);
   const std::int64_t deadline_us = monotonic_us() + stop_patience_us;
   siginfo_t stop{};
   // Without WNOWAIT the kernel would forget a signal that the thread was about to get.
@@ -190,7 +195,7 @@ Result<ThreadImage> stop_and_copy(pid_t pid, pid_t tid) {
   if (is_our_stop) undo_interruption(tid);
   ThreadImage image;
   const bool has_registers = read_registers(tid, image);
-  if (has_registers) copy_stack(tid, image);
+  if (has_registers) image = with_stack(tid, std::move(image));
   trace(PTRACE_DETACH, tid, 0, as_pointer(is_our_stop ? 0 : static_cast<std::uint64_t>(stop.si_status)));
   if (!has_registers) return Error{"its registers cannot be read"};
   return image;
@@ -222,13 +227,8 @@ Failure find_obstacle(pid_t pid) {
 
 Result<ThreadImage> take_image(pid_t pid, pid_t tid) {
   if (state_of(pid, tid) == 'Z') return Error{thread_has_ended};
-  std::optional<Result<ThreadImage>> from_outside = watch_if_running(pid, tid);
-  if (auto image = from_outside ? std::nullopt : glance_if_fragile(pid, tid))
-    from_outside = std::move(*image);
-  if (from_outside) {
-    if (*from_outside) copy_stack(tid, **from_outside);
-    return *from_outside;
-  }
+  if (auto from_outside = watch_if_running(pid, tid))
+    return *from_outside ? with_stack(tid, std::move(**from_outside)) : *from_outside;
   // A thread that has not stopped cannot be detached from, except by the end of the thread that traces it.
   Result<ThreadImage> image = Error{};
   std::thread([&] { image = stop_and_copy(pid, tid); }).join();

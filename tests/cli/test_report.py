@@ -131,7 +131,9 @@ def test_a_thousand_threads_fold_and_the_busy_one_stands_out(user):
     user.record("sh", "-c", "use_cpu sleeping 1000 2200 & use_cpu threads 1 1200 hot; wait")
     text = user.run("jobcard", "report", "--threads").stdout
     assert len(text.splitlines()) < 60
-    assert re.search(r"^ +1000x +use_cpu +Other +0%", text, re.M)
+    # Those that had to wait for a CPU when they began get a row of their own.
+    idle = re.findall(r"^ +(?:(\d+)x|\d+) +use_cpu +Other +0%", text, re.M)
+    assert sum(int(count or 1) for count in idle) == 1000 and len(idle) <= 6
     assert re.search(r"^ +\d+ +hot +Other +[1-9]\d+%", text, re.M)
 
 

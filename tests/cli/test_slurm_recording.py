@@ -22,6 +22,13 @@ def cpu_s(seconds):
     return approx(seconds + 0.06, abs=0.08)
 
 
+def test_a_shell_that_becomes_jobcard_is_not_listed_as_jobcard(cluster):
+    job, _ = cluster.finish("-N1", "jobcard start; (jobcard mark one; exec jobcard mark two); jobcard stop")
+    report = cluster.report(job)
+    names = [row["name"] for row in report["processes"] + report["threads"]]
+    assert len(report["marks"]) == 2 and names.count("slurm_script") >= 4 and "jobcard" not in names
+
+
 def test_start_marks_report_and_stop(cluster):
     job, out = cluster.finish("-N3 -n3 --mem=400 --gres=gpu:1 --comment='run 7'", """set -e
 jobcard start --interval 0.5; jobcard start
