@@ -11,7 +11,7 @@ import pytest
 
 MIB = 1 << 20
 # Tests that run side by side are different users, or each other's files in /dev/shm would look like their own.
-NOBODY = {"gw1": 9, "gw2": 10}.get(os.environ.get("PYTEST_XDIST_WORKER"), 65534)  # Debian's news, uucp and nobody.
+NOBODY = {"gw1": 8, "gw2": 9, "gw3": 10}.get(os.environ.get("PYTEST_XDIST_WORKER"), 65534)  # mail, news, uucp.
 MPIRUN = ["mpirun.openmpi", "--oversubscribe", "-n"]
 MPIRUNS = {"openmpi": MPIRUN, "mpich": ["mpirun.mpich", "-n"]}
 # Tests run side by side, and the cluster's nodes share CPUs, so noisy-neighbour would be true of most.
@@ -25,6 +25,13 @@ def wait_for(condition, seconds=20, pause=0.02):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
     return result
+
+
+def signal_each(pids, number):
+    """Some end by themselves at any moment, as the GPU reader does on a node without GPUs."""
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 def state_of(pid):
@@ -111,9 +118,7 @@ class User:
         return command
 
     def clean_up(self):
-        for pid in self.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        signal_each(self.processes(), signal.SIGKILL)
         subprocess.run(["chmod", "-R", "u+rwX", self.home], check=False)
         shutil.rmtree(self.home)
 
@@ -143,9 +148,7 @@ class Cgroup:
     def remove(self):
         for folder in set(self.job.values()):
             members = folder / "task/cgroup.procs"
-            for pid in members.read_text().split():
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(int(pid), signal.SIGKILL)
+            signal_each(map(int, members.read_text().split()), signal.SIGKILL)
             wait_for(lambda: not members.read_text())
             (folder / "task").rmdir()
             folder.rmdir()

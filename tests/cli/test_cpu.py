@@ -6,7 +6,7 @@ import time
 
 import pytest
 from pytest import approx
-from support import wait_for
+from support import signal_each, wait_for
 
 
 def record_with_wait4(user, *arguments):
@@ -161,8 +161,7 @@ def test_a_stepping_clock_and_a_pause_change_no_total(user):
     wait_for(user.recordings)
     everyone = list(user.processes())
     for what in signal.SIGSTOP, signal.SIGCONT:
-        for pid in everyone:
-            os.kill(pid, what)
+        signal_each(everyone, what)
         time.sleep(1 if what == signal.SIGSTOP else 0)
     assert process.wait(30) == 0
     report = user.report()

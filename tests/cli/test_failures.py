@@ -8,7 +8,7 @@ import time
 
 import pytest
 from pytest import approx
-from support import cards, messages, state_of, wait_for
+from support import cards, messages, signal_each, state_of, wait_for
 
 
 def start_and_let_it_record(user):
@@ -64,16 +64,14 @@ def test_sigkill_to_the_group(user):
 def kill_everything(user):
     everyone = list(user.processes())
     for number in signal.SIGSTOP, signal.SIGKILL:
-        for pid in everyone:
-            os.kill(pid, number)
+        signal_each(everyone, number)
 
 
 def test_sigterm_then_sigkill_to_every_process_loses_nothing(user):
     user.start("jobcard", "run", "sh", "-c", "trap '' TERM; sleep 1.5; use_cpu spin 300; exec tail -f /dev/null")
     user.pid_of("tail")
     size = user.recordings()[0].stat().st_size
-    for pid in user.processes():
-        os.kill(pid, signal.SIGTERM)
+    signal_each(user.processes(), signal.SIGTERM)
     wait_for(lambda: user.recordings()[0].stat().st_size > size, 3)
     kill_everything(user)
     assert_partial_card_and_nothing_else(user, "UNKNOWN")

@@ -11,7 +11,7 @@ import termios
 import time
 
 import pytest
-from support import messages, state_of, wait_for
+from support import messages, signal_each, state_of, wait_for
 
 WRAP = ["jobcard", "run", "--quiet", "--"]
 
@@ -139,8 +139,7 @@ def test_a_signal_arrives_once(user, number, target):
     process, _ = catcher(user)
     user.pid_of("jobcard-collect")
     targets = {"wrapper": [process.pid], "group": [-process.pid], "every process": sorted(user.processes())}
-    for pid in targets[target]:
-        os.kill(pid, number)
+    signal_each(targets[target], number)
     assert process.communicate(timeout=20) == (f"got {int(number)}\n", "")
     assert process.returncode == 0
     assert user.report()["job"]["state"] == "COMPLETED"
