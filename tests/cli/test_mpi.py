@@ -8,7 +8,7 @@ import time
 
 import pytest
 from pytest import approx
-from support import MPIRUN, MPIRUNS, PROGRAMS, cards, messages, wait_for
+from support import MPIRUN, MPIRUNS, PROGRAMS, cards, messages, signal_each, wait_for
 
 both_mpis = pytest.mark.parametrize("mpi", MPIRUNS)
 
@@ -151,9 +151,7 @@ def test_a_stuck_rank_is_in_mpi_now_and_after_a_kill(user):
     assert (sleeper["call"], waiter["call"]) == (None, "MPI_Recv")
     assert 1.4 < waiter["call_s"] <= waiter["mpi_s"] < time.monotonic() - began + 0.5
     assert "MPI_Recv for" in user.run("jobcard", "report", "--mpi").stdout
-    for pid, name in user.processes().items():
-        if name in ("use_openmpi", "mpirun.openmpi"):
-            os.kill(pid, signal.SIGKILL)
+    signal_each([pid for pid, name in user.processes().items() if "openmpi" in name], signal.SIGKILL)
     stuck_s = time.monotonic() - began
     job.wait(20)
     report = user.report()
