@@ -1,6 +1,7 @@
 #include "analysis/acct.hpp"
 
 #include <set>
+#include <utility>
 
 #include "model/counters.hpp"
 #include "model/scan.hpp"
@@ -49,7 +50,8 @@ std::vector<std::string> acct_steps(const std::vector<Recording>& recordings) {
   return steps;
 }
 
-std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::string& step) {
+std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::string& step,
+                                const std::optional<Selection>& part) {
   std::string job_name;
   std::string command;
   for (const Recording& file : recordings) {
@@ -58,12 +60,14 @@ std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::st
     if (own_step(run) == step) command = run.name;
   }
   const auto selection = parse_integer(step) ? std::optional(Selection{PartKind::step, step}) : std::nullopt;
-  const auto summary = summarise({std::move(recordings), {}, selection});
+  const auto summary = summarise({std::move(recordings), {}, part ? part : selection});
   if (!summary) return std::nullopt;
   const JobSummary::Job& job = summary->job;
   const std::string& program = job.name.empty() ? command : job.name;
   // Of the nodes that were recorded, since the figures are.
   const std::int64_t nodes = std::ssize(summary->nodes);
+  std::vector<GpuRecord> gpus;
+  for (const GpuSummary& gpu : summary->hardware.gpus) gpus.push_back(gpu.figures.mean);
   return AcctRow{
       .step = step,
       .application = job_name.empty() ? program : job_name,
@@ -74,7 +78,11 @@ std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::st
       .io_bytes_per_s = ratio(io_bytes_per_s(summary->measured.job, job.elapsed_s), as_figure(nodes)),
       .mpi_percent = summary->mpi.percent,
       .meters = summary->hardware.meters,
-      .energy = summary->energy};
+      .energy = summary->energy,
+      .ranks = job.ranks,
+      .mean_cpus = summary->cpu.mean_cpus,
+      .counted = summary->hardware.totals,
+      .gpus = std::move(gpus)};
 }
 
 LoopRows::LoopRows(const Snapshot& snapshot, TakeAcctRow take_row)
@@ -86,6 +94,7 @@ LoopRows::LoopRows(const Snapshot& snapshot, TakeAcctRow take_row)
 
 void LoopRows::add(const Series& block) {
   auto meters = block.meters.values.begin();
+  auto gpu = block.gpus.values.begin();
   for (const JobRecord& job : block.job.values) {
     const std::int64_t before_us = to_.job.time_us.value_or(0);
     const std::int64_t time_us = job.time_us.value_or(0);
@@ -99,6 +108,7 @@ void LoopRows::add(const Series& block) {
     to_.job = job;
     for (; meters != block.meters.values.end() && meters->time_us <= job.time_us; ++meters)
       to_.meters = *meters;
+    for (; gpu != block.gpus.values.end() && gpu->time_us <= job.time_us; ++gpu) gpus_.push_back(*gpu);
     if (is_baseline) from_ = to_;
     if (time_us - from_.job.time_us.value_or(0) >= row_length_us - second_us / 2) end_row();
   }
@@ -109,6 +119,7 @@ void LoopRows::finish() {
   const std::int64_t shortest_us = step_has_row_ ? second_us : 1;
   if (to_.job.time_us.value_or(0) - from_.job.time_us.value_or(0) >= shortest_us) end_row();
   from_ = to_;
+  gpus_.clear();
   step_has_row_ = false;
 }
 
@@ -134,6 +145,9 @@ void LoopRows::end_row() {
   row.io_bytes_per_s = io_bytes_per_s(job, row.elapsed_s);
   row.mpi_percent = percent_of(as_figure(job.mpi_us), as_figure(job.rank_us));
   row.meters = summarise_meters({&meters, 1});
+  row.mean_cpus = ratio(as_seconds(job.cpu_us), row.elapsed_s);
+  row.counted = meters;
+  row.gpus = std::exchange(gpus_, {});
   take_row_(row);
   from_ = to_;
   step_has_row_ = true;

@@ -29,6 +29,10 @@ struct AcctRow {
   Figure mpi_percent{};
   MeterSummary meters{};
   EnergySummary energy{};
+  Reading ranks{};
+  Figure mean_cpus{};
+  MeterRecord counted{};          ///< What `meters` was made from.
+  std::vector<GpuRecord> gpus{};  ///< Means. In a series, a GPU has one for each stored row.
 };
 
 using TakeAcctRow = std::function<void(const AcctRow&)>;
@@ -36,8 +40,9 @@ using TakeAcctRow = std::function<void(const AcctRow&)>;
 /// The steps of one attempt that have a row, in their order.
 std::vector<std::string> acct_steps(const std::vector<Recording>& recordings);
 
-/// Nothing if these recordings have nothing of the step.
-std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::string& step);
+/// Nothing if these recordings have nothing of the step, or of the `part` that is given in its place.
+std::optional<AcctRow> acct_row(std::vector<Recording> recordings, const std::string& step,
+                                const std::optional<Selection>& part = {});
 
 /// Turns one recording's series into rows of about ten seconds, none of which spans two steps.
 class LoopRows {
@@ -62,6 +67,7 @@ class LoopRows {
   std::string step_;
   Moment from_;
   Moment to_;
+  std::vector<GpuRecord> gpus_;  ///< Since `from_`.
   bool step_has_row_ = false;
 };
 
