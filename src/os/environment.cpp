@@ -8,7 +8,10 @@ namespace jobcard {
 
 std::string own_program() {
   std::error_code error;
-  return std::filesystem::read_symlink("/proc/self/exe", error);
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
+  const std::filesystem::path folder = program.parent_path();
+  if (!folder.string().ends_with("/libexec/jobcard")) return program;
+  return folder.parent_path().parent_path() / "bin/jobcard";
 }
 
 std::string installed_file(const std::string& under_prefix) {

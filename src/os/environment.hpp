@@ -11,7 +11,7 @@ inline std::string variable(const std::string& name) {
   return value != nullptr ? value : "";
 }
 
-/// The path of this program, which is taken to be the same on every node.
+/// The path of bin/jobcard, also in the programs under libexec. It is taken to be the same on every node.
 std::string own_program();
 /// A file that is installed beside it, such as "libexec/jobcard/jobcard-draw".
 std::string installed_file(const std::string& under_prefix);
