@@ -1,6 +1,7 @@
 #pragma once
 // The commands, each with the options that main.cpp reads for it. They return the exit status.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,9 @@ struct RunOptions {
   bool quiet = false;
   bool no_probe = false;
   Details details;
+  /// Gets what the card is made of, even if that is not printed: once for a launch, in a child with a
+  /// deadline. The selection is that of the command, if it was part of a whole job's recording.
+  std::function<void(const JobSummary&, const std::optional<Selection>&)> take_summary;
 };
 int run_command(const RunOptions& options);
 

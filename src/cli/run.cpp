@@ -55,12 +55,13 @@ Result<HangOrders> read_hang_orders(const RunOptions& options, const Settings& s
 /// One `jobcard run`, in whichever position it finds itself.
 class Run {
  public:
-  Run(WrapperPlan plan, StartOptions start, HangOrders hang, bool quiet, Details details)
+  Run(WrapperPlan plan, StartOptions start, HangOrders hang, bool quiet, const RunOptions& options)
       : plan_(std::move(plan)),
         start_(std::move(start)),
         hang_(std::move(hang)),
         quiet_(quiet),
-        details_(details) {}
+        details_(options.details),
+        take_summary_(options.take_summary) {}
 
   int carry_out() {
     if (plan_.output.empty() && is_inside_a_run()) return as_part_of_enclosing_run();
@@ -90,7 +91,7 @@ class Run {
   }
 
   [[nodiscard]] int as_part_of_enclosing_run() const {
-    if (!quiet_ && speaks_for_its_launch())
+    if (wants_summary() && speaks_for_its_launch())
       warn("the 'jobcard run' around this one records the command. For a card of its own, add --output.");
     if (!plan_.probe) set_variables(without_probe());
     return become_command();
@@ -134,9 +135,9 @@ class Run {
       if (outcome.saved)
         own->path = recording_path(outcome.folder, own->snapshot.run.id, own->snapshot.run.node);
       const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
-      print_card(STDERR_FILENO, summary, details_, outcome.saved ? target_for(summary.job.id) : "");
+      present(summary, {}, outcome.saved ? target_for(summary.job.id) : "");
     };
-    if (!quiet_ && (!outcome.card.empty() || outcome.remains)) run_apart(draw, card_patience_us);
+    if (wants_summary() && (!outcome.card.empty() || outcome.remains)) run_apart(draw, card_patience_us);
     end(outcome.wait_status);
   }
 
@@ -172,7 +173,7 @@ class Run {
     if (launch_->rank == 0 && hang_.any())
       post_sentry(give_order(socket_of_job(component.raw_id), order::ping, order_patience_us).value_or(""));
     const int wait_status = wrap(plan_).wait_status;
-    if (launch_->rank == 0 && !quiet_) {
+    if (launch_->rank == 0 && wants_summary()) {
       const std::string folder =
           give_order(socket_of_job(component.raw_id), order::ping, order_patience_us).value_or("");
       draw_from_job(folder, {PartKind::step, job_->step}, wait_status,
@@ -205,9 +206,17 @@ class Run {
                      std::int64_t nodes) const {
     const auto draw = [&] {
       const auto summary = summarise_own_job(*job_, folder, selection, wait_status, nodes);
-      if (summary) print_card(STDERR_FILENO, *summary, details_, target_for(summary->job.id));
+      if (summary) present(*summary, selection, target_for(summary->job.id));
     };
-    if (!quiet_) run_apart(draw, card_patience_us);
+    if (wants_summary()) run_apart(draw, card_patience_us);
+  }
+
+  [[nodiscard]] bool wants_summary() const { return !quiet_ || take_summary_; }
+
+  void present(const JobSummary& summary, const std::optional<Selection>& part,
+               const std::string& target) const {
+    if (!quiet_) print_card(STDERR_FILENO, summary, details_, target);
+    if (take_summary_) take_summary_(summary, part);
   }
 
   [[nodiscard]] std::string target_for(const std::string& id) const {
@@ -220,6 +229,7 @@ class Run {
   Sentry sentry_;
   bool quiet_;
   Details details_;
+  decltype(RunOptions::take_summary) take_summary_;
   std::optional<JobEnvironment> job_ = read_job_environment();
   std::optional<Launch> launch_ = job_ ? read_launch(SystemRoot(), ::getpid()) : std::nullopt;
 };
@@ -242,7 +252,7 @@ int run_command(const RunOptions& options) {
   const auto hang = read_hang_orders(options, settings);
   if (!hang) return fail(hang.error(), run_usage_status);
   if (settings.probe && !options.no_probe) plan.probe = find_probe_aloud();
-  return Run(std::move(plan), *start, *hang, options.quiet || settings.quiet, options.details).carry_out();
+  return Run(std::move(plan), *start, *hang, options.quiet || settings.quiet, options).carry_out();
 }
 
 }  // namespace jobcard
