@@ -176,6 +176,9 @@ Figure unlisted_cpu_s(const JobSummary& summary) {
   return rest_s > used_s / 50 + 0.02 ? Figure(rest_s) : std::nullopt;
 }
 
+ThreadGroup describe_thread(const ThreadRecord& thread) { return group_threads({&thread}, false).front(); }
+CpuGroup describe_cpu(const CpuRecord& cpu) { return describe_cpus({&cpu}); }
+
 std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes) {
   std::map<Reading, Members<ThreadRecord>> threads_by_process;
   for (const ThreadRecord* thread : pointers_to(nodes, &Snapshot::threads))

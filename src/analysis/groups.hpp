@@ -57,6 +57,10 @@ struct CpuGroup {
 /// CPU time that no listed thread was seen to use, if that is more than a fiftieth.
 Figure unlisted_cpu_s(const JobSummary& summary);
 
+/// Groups of one.
+ThreadGroup describe_thread(const ThreadRecord& thread);
+CpuGroup describe_cpu(const CpuRecord& cpu);
+
 std::vector<ProcessGroup> group_processes(const std::vector<Snapshot>& nodes);
 std::vector<CpuGroup> group_cpus(std::span<const Snapshot> nodes);
 

@@ -21,16 +21,6 @@ std::string padded(std::string_view name) {
 
 std::string number(Reading value) { return value ? std::to_string(*value) : "-"; }
 
-/// As Slurm writes it: [D-]HH:MM:SS, or MM:SS.mmm if `fine` and under an hour.
-std::string clock_time(Figure seconds, bool fine) {
-  if (!seconds) return "-";
-  const std::int64_t ms = std::llround(*seconds * 1000);
-  const std::int64_t whole_s = ms / 1000;
-  if (fine && whole_s < 3600) return fmt::format("{:02}:{:02}.{:03}", whole_s / 60, whole_s % 60, ms % 1000);
-  const std::string days = whole_s >= 86400 ? std::to_string(whole_s / 86400) + "-" : "";
-  return fmt::format("{}{:02}:{:02}:{:02}", days, whole_s / 3600 % 24, whole_s / 60 % 60, whole_s % 60);
-}
-
 std::string short_size(Reading bytes) {
   if (!bytes) return "-";
   const double mib = static_cast<double>(*bytes) / mebibyte;
@@ -58,6 +48,15 @@ void add_row(std::string& text, const std::string& id, const AccountingRow& row,
 }
 
 }  // namespace
+
+std::string clock_time(Figure seconds, bool fine) {
+  if (!seconds) return "-";
+  const std::int64_t ms = std::llround(*seconds * 1000);
+  const std::int64_t whole_s = ms / 1000;
+  if (fine && whole_s < 3600) return fmt::format("{:02}:{:02}.{:03}", whole_s / 60, whole_s % 60, ms % 1000);
+  const std::string days = whole_s >= 86400 ? std::to_string(whole_s / 86400) + "-" : "";
+  return fmt::format("{}{:02}:{:02}:{:02}", days, whole_s / 3600 % 24, whole_s / 60 % 60, whole_s % 60);
+}
 
 void HistoryView::add(std::string& text, const AccountedJob& accounted, const JobSummary& summary) {
   add_known(unused_core_hours_, summary.cpu.unused_core_hours);

@@ -9,6 +9,9 @@ namespace jobcard {
 
 enum class Format : std::uint8_t { text, json, csv };
 
+/// As Slurm writes it: [D-]HH:MM:SS, or MM:SS.mmm if `fine` and under an hour.
+std::string clock_time(Figure seconds, bool fine);
+
 /// Past jobs, one after another, so that none need be kept.
 class HistoryView {
  public:
