@@ -5,10 +5,10 @@
 
 namespace jobcard {
 
-/// `rows` is `nodes` for the file of applications, or `loops`.
+/// All but `loops` give the file of applications.
 std::string ear_csv_header(AcctRows rows);
 
-/// `row` is of one node. A loop's ELAPSED counts from `first_unix_us`.
+/// A loop's ELAPSED counts from `first_unix_us`.
 std::string ear_csv_line(AcctRows rows, const AcctJob& job, const AcctRow& row, Reading first_unix_us = {});
 
 }  // namespace jobcard
