@@ -8,7 +8,6 @@
 #include "model/printable.hpp"
 #include "os/child.hpp"
 #include "os/environment.hpp"
-#include "recording/store.hpp"
 #include "sentry/sentry.hpp"
 #include "sources/launch.hpp"
 #include "wrapper/command.hpp"
@@ -132,8 +131,7 @@ class Run {
       auto own = outcome.card.empty() ? read_recording(*outcome.remains, Depth::card)
                                       : parse_recording(outcome.card, "the recording");
       if (!own) return;  // The warning has been given.
-      if (outcome.saved)
-        own->path = recording_path(outcome.folder, own->snapshot.run.id, own->snapshot.run.node);
+      if (outcome.saved) own->path = path_of_run(outcome.folder, own->snapshot.run);
       const JobSummary summary = summarise_own_launch(std::move(*own), outcome.saved ? outcome.folder : "");
       present(summary, {}, outcome.saved ? target_for(summary.job.id) : "");
     };

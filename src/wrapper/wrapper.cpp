@@ -84,8 +84,7 @@ CollectorPlan plan_collector(const WrapperPlan& plan, std::int64_t start_monoton
   if (plan.probe && !plan.probe->empty()) run.probe = 1;
   const std::string folder =
       plan.output.empty() ? plan.store + "/" + (run.job_id.empty() ? run.id : run.job_id) : plan.output;
-  collector.recording_path =
-      recording_path(folder, run.step.empty() ? run.id : run.id + "." + step_tag(run.step), run.node);
+  collector.recording_path = path_of_run(folder, run);
   return collector;
 }
 
@@ -170,6 +169,10 @@ class Supervisor {
 };
 
 }  // namespace
+
+std::string path_of_run(const std::string& folder, const RunRecord& run) {
+  return recording_path(folder, run.step.empty() ? run.id : run.id + "." + step_tag(run.step), run.node);
+}
 
 WrapperOutcome wrap(const WrapperPlan& plan) {
   fill_closed_streams();

@@ -41,6 +41,9 @@ struct WrapperOutcome {
   std::string folder{};
 };
 
+/// The file of a wrapper's own collector.
+std::string path_of_run(const std::string& folder, const RunRecord& run);
+
 /// Runs the command to its end, with a collector beside it. Leaves all signals blocked.
 WrapperOutcome wrap(const WrapperPlan& plan);
 
