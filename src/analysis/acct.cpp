@@ -1,5 +1,6 @@
 #include "analysis/acct.hpp"
 
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -94,7 +95,9 @@ LoopRows::LoopRows(const Snapshot& snapshot, TakeAcctRow take_row)
 
 void LoopRows::add(const Series& block) {
   auto meters = block.meters.values.begin();
-  auto gpu = block.gpus.values.begin();
+  std::multimap<Reading, const GpuRecord*> gpus;  // A block has them device by device.
+  for (const GpuRecord& row : block.gpus.values) gpus.emplace(row.time_us, &row);
+  auto gpu = gpus.begin();
   for (const JobRecord& job : block.job.values) {
     const std::int64_t before_us = to_.job.time_us.value_or(0);
     const std::int64_t time_us = job.time_us.value_or(0);
@@ -108,7 +111,11 @@ void LoopRows::add(const Series& block) {
     to_.job = job;
     for (; meters != block.meters.values.end() && meters->time_us <= job.time_us; ++meters)
       to_.meters = *meters;
-    for (; gpu != block.gpus.values.end() && gpu->time_us <= job.time_us; ++gpu) gpus_.push_back(*gpu);
+    // GPUs are read a moment after the rest, so their rows go to the nearest of the job's.
+    const bool is_last = &job == &block.job.values.back();
+    const std::int64_t midway_us =
+        is_last ? INT64_MAX : std::midpoint(time_us, (&job + 1)->time_us.value_or(0));
+    for (; gpu != gpus.end() && gpu->first <= midway_us; ++gpu) gpus_.push_back(*gpu->second);
     if (is_baseline) from_ = to_;
     if (time_us - from_.job.time_us.value_or(0) >= row_length_us - second_us / 2) end_row();
   }
