@@ -83,10 +83,10 @@ int draw_metrics(const Call& call, const ReportOptions& options) {
   static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
   const auto report = make_report(options, load_settings_aloud());
   if (!report) return fail(report.error());
+  if (report->summary.nodes.empty())
+    return fail({"there is nothing to plot", options.target + " is not one recorded job or step",
+                 "'eacct' lists those that are."});
   const Story story = tell_story(report->summary, report->diagnosis);
-  if (story.tracks.empty())
-    return fail({"there is nothing to plot", "",
-                 story.no_tracks_because + " 'eacct' lists the steps that were recorded."});
   for (const EarMetric* metric : metrics) {
     if (const Failure failure = draw_metric(story, *metric, call)) return fail(*failure);
   }
@@ -125,7 +125,7 @@ const StandIn ear_job_analytics{
     "     | --format ear2prv -j JOB [-s STEP] [-o NAME]\n"
     "     | --avail-metrics\n\n"
     "As 'jobcard plot', with a file runtime_METRIC-NAME.png for each metric, and as\n"
-    "'jobcard export --format paraver'. Colours span the job's own range, as with -r.",
+    "'jobcard export --format paraver'. Colours fit the job's own figures, as with -r.",
     analyse};
 
 }  // namespace jobcard

@@ -1,9 +1,11 @@
 // ZeroSum's wrapper.
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "cli/recording.hpp"
 #include "compat/stand_in.hpp"
 #include "compat/zerosum_summary.hpp"
 #include "model/scan.hpp"
@@ -15,11 +17,11 @@
 namespace jobcard {
 namespace {
 
-void write_summaries(const JobSummary& summary, const std::optional<Selection>& /*part*/) {
+void write_summaries(const JobSummary& summary, const Descriptor& output) {
   const auto texts = zerosum_summaries(summary);
   if (!texts.contains(0)) warn("no summary: the command ended before a sample had seen it.");
   if (texts.empty()) return;
-  if (texts.contains(0)) print(texts.at(0));
+  if (texts.contains(0)) write_all(output.get(), texts.at(0));
   const std::size_t digits =
       std::to_string(std::max(summary.job.ranks.value_or(1) - 1, texts.rbegin()->first)).size();
   for (const auto& [rank, text] : texts) {
@@ -63,7 +65,12 @@ int run(const Call& call) {
   options.command = pointers.data();
   options.record.interval = period;
   options.quiet = true;
-  options.take_summary = write_summaries;
+  // The wrapper lets go of a pipe on stdout, but not of this copy.
+  const Descriptor output(speaks_for_its_launch() ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                                  : -1);
+  options.take_summary = [&](const JobSummary& summary, const auto& /*part*/) {
+    write_summaries(summary, output);
+  };
   if (ends_deadlock)
     options.kill_on_hang =
         fmt::format("{:.0f}s", std::clamp(std::ceil(samples * to_seconds(*period_us)), 2.0, 1e9));
