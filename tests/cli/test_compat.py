@@ -40,15 +40,16 @@ def gpus(user):
     user.env.update(stand_in_settings(user, "NVML", nvidia_gpu("a", 1, busy=20), nvidia_gpu("b", 2, temperature=None)))
 
 
-def record_until_gpus_answer(user, *erun_options):
-    """Returns the report."""
+def record_until_gpus_answer(user, *command):
+    """`command` runs cat. Returns the run's id and its output."""
     def has_gpus():
         result = user.run("jobcard", "report", "--format", "csv", status=None)
         return result.returncode == 0 and [gpu["power_w"]["mean"] for gpu in user.report()["gpus"]] == [200, 200]
-    process = user.start("erun", *erun_options, "--program=cat", stdin=subprocess.PIPE)
+    process = user.start(*command, stdin=subprocess.PIPE)
     wait_for(has_gpus)
-    assert process.communicate("", timeout=60) == ("", "")
-    return user.report()
+    out, errors = process.communicate("", timeout=60)
+    assert errors == ""
+    return user.report()["job"]["id"], out
 
 
 def test_each_has_help_and_refuses_an_unknown_flag_by_name(user):
@@ -73,7 +74,8 @@ def test_each_has_help_and_refuses_an_unknown_flag_by_name(user):
     ("slurm h 1day -r gpu", "'-r'"), ("slurm p more", "'more'"), ("slurm q -t", "'-t'"),
     ("ear-job-analytics --format runtime -j 1 -m cpi pck_power", "'-m pck_power'"),
     ("ear-job-analytics --format runtime -j 1 -o a.jpg -m cpi", ".png"),
-    ("ear-job-analytics --format ear2prv -j 1 -k", "'-k'"), ("ear-job-analytics --format ear2prv -j 1 -t x", "--title")])
+    ("ear-job-analytics --format ear2prv -j 1 -k", "'-k'"),
+    ("ear-job-analytics --format ear2prv -j 1 -t x", "--title")])
 def test_mistakes_are_named_and_nothing_is_done(user, line, said):
     result = user.run(*line.split(), status=None)
     assert result.returncode != 0 and said in result.stderr and len(result.stderr.splitlines()) == 1
@@ -128,6 +130,13 @@ def test_zerosum_mpi_prints_rank_0_and_logs_each_rank(user):
     assert sent == KNOWN_TRAFFIC
 
 
+def test_zerosum_lists_what_is_known_of_each_gpu(user, gpus):
+    _, out = record_until_gpus_answer(user, "zerosum", "cat")
+    _, first, second = re.split(r"GPU [01] - \(metric: min avg max\)\n", out)
+    assert "Device Busy %: 20.000000 20.000000 20.000000\n" in first and "Temperature (C): 60.0" in first
+    assert "Power Average (W): 200.000000" in second and "Temperature" not in second
+
+
 def test_zerosum_ends_a_deadlock_when_asked(user):
     result = user.run("zerosum", "--zs:deadlock", "--zs:lock-duration", "2", "sleep", "100", status=-15)
     assert "ending the job" in result.stderr and "LWP (thread) Summary:" in result.stdout
@@ -178,8 +187,8 @@ def test_ear_files_gain_a_line_for_each_run_and_match_eacct(user):
         assert user.run("eacct", *flags).stdout == user.run("jobcard", "acct", *flags).stdout
 
 
-def test_gpus_in_each_tools_layout(user, gpus):
-    run = record_until_gpus_answer(user, "--ear-user-db=m")["job"]["id"]
+def test_gpus_in_ears_files_and_on_omniwatchs_card(user, gpus):
+    run, _ = record_until_gpus_answer(user, "erun", "--ear-user-db=m", "--program=cat")
     for name in "time", "time.loops":
         row = ear_rows((user.home / f"m.{NODE}.{name}.csv").read_text())[-1]
         assert [row[f"GPU{index}_UTIL_PERC"] for index in range(3)] == ["20", "50", ""]
@@ -195,7 +204,7 @@ def test_gpus_in_each_tools_layout(user, gpus):
 
 
 def test_ear_job_analytics_draws_each_metric_and_writes_a_trace(user, gpus):
-    run = record_until_gpus_answer(user)["job"]["id"]
+    run, _ = record_until_gpus_answer(user, "erun", "--program=cat")
     result = user.run("ear-job-analytics", "--format", "runtime", "-j", run, "-r", "-t", "my<run", "-o", "p.svg", "-m",
                       "gbs", "gpu_memfreq", "io_mbs")
     (warning,) = messages(result.stderr)

@@ -136,6 +136,18 @@ srun erun --ear-user-db=ear_metrics/app_metrics --program="$BIN/use_cpu spin 300
     assert Trace(cluster.home / "two").events
 
 
+def test_ears_commands_on_a_submitted_job(cluster):
+    job, _ = cluster.finish("-J plain -N2 -n2 --mem=400", """
+srun sh -c 'until [ -e seen ]; do sleep 0.1; done' &
+until eacct -j $SLURM_JOB_ID.1 -l 2>&1 | grep -c plain | grep -qx 2; do sleep 0.2; done; touch seen; wait""",
+                            command=("jobcard", "submit"))
+    rows = ear_rows(cluster.run("eacct", "-a", "plain", "-c", "no_file").stdout)
+    assert [(row["JOBID"], row["STEPID"]) for row in rows] == [(job, "4294967291"), (job, "1")]
+    draw = ["ear-job-analytics", "--format", "runtime", "-j", job, "-o", "plain", "-m", "cpu_util", "-s"]
+    assert cluster.run(*draw, "1").stderr == "" and (cluster.home / "runtime_cpu_util-plain.png").exists()
+    assert "no step '7'" in cluster.run(*draw, "7", status=1).stderr
+
+
 @pytest.mark.parametrize("before", ["", "omnistat-usermode --start"], ids=["alone", "in-a-recorded-job"])
 def test_erun_under_mpirun(cluster, before):
     job, out = cluster.finish("-N2 -n2 -w node[1-2] --mem=400", f"""{OPENMPI}
