@@ -19,12 +19,14 @@ std::string unquoted(std::string_view field) {
 
 /// `command` chooses the steps, so that a filter means here what it does there.
 Failure choose_steps(std::vector<std::string> command, std::vector<AcctQuery::Target>& targets) {
-  command.emplace_back("--csv=-");
+  command.insert(command.end(), {"-l", "--csv=-"});  // Rows of nodes come only from recordings.
   bool is_header = true;
   const auto take_line = [&](std::string_view line) {
     if (std::exchange(is_header, false)) return;
     std::string id = unquoted(take_until(line, ','));
-    targets.push_back({std::move(id), unquoted(take_until(line, ','))});
+    std::string step = unquoted(take_until(line, ','));
+    if (targets.empty() || targets.back().id != id || targets.back().step != step)
+      targets.push_back({std::move(id), std::move(step)});
   };
   return ask_slurm(std::move(command), hour_us, take_line, [](std::string_view) { return true; });
 }
