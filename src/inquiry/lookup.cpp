@@ -8,6 +8,7 @@
 #include "recording/store.hpp"
 #include "scheduler/job_environment.hpp"
 #include "scheduler/sacct.hpp"
+#include "scheduler/squeue.hpp"
 #include "scheduler/values.hpp"
 
 namespace jobcard {
@@ -41,6 +42,13 @@ Result<JobSummary> choose_attempt(std::vector<Evidence> attempts, const Question
       !recorded_live) {
     add_live_usage(*chosen.accounted,
                    question.slurm_patience_us);  // Without it, the card says why it has no figures.
+  }
+  // Accounting keeps the reason that it was first told of, which may be none or long past.
+  if (chosen.accounted && chosen.accounted->job.state == "PENDING") {
+    AccountingRow& job = chosen.accounted->job;
+    const auto queued = ask_queue({"--jobs=" + job.id}, question.slurm_patience_us);
+    job.reason =
+        queued && !queued->empty() && queued->front().state == "PENDING" ? queued->front().reason : "";
   }
   std::vector<JobSummary::Member> members;
   for (std::size_t index = 0; attempts.size() > 1 && index < attempts.size(); ++index) {

@@ -29,6 +29,8 @@ CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& 
       charged_peak_(root, place.job_folder() + (unified_ ? "/memory.peak" : "/memory.max_usage_in_bytes")) {}
 
 Result<CgroupMemory> CgroupMemoryFiles::read() {
+  // First, or page cache that comes while we read would look like a spike that has passed.
+  const Reading charged_peak_bytes = sole_integer(charged_peak_.read());
   const auto text = stat_.read();
   if (!text) return stat_.unreadable();
   const Reading anonymous = find_integer(*text, unified_ ? "anon" : "total_rss");
@@ -37,7 +39,7 @@ Result<CgroupMemory> CgroupMemoryFiles::read() {
   if (!anonymous || !shared || !file) return stat_.malformed();
   const Reading refetched = refetched_bytes(*text, unified_);
   return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0),
-                      sole_integer(charged_.read()), sole_integer(charged_peak_.read()), refetched};
+                      sole_integer(charged_.read()), charged_peak_bytes, refetched};
 }
 
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {

@@ -67,7 +67,7 @@ def test_shared_pages_count_once_when_sampled_while_readers_come_and_go(user):
     assert report["memory"]["peak_bytes"] == approx(200 * MIB, rel=0.05)
 
 
-@pytest.mark.parametrize("mode", ["stream", "map"])
+@pytest.mark.parametrize("mode", ["stream", pytest.param("map", marks=pytest.mark.alone)])
 def test_a_large_file_is_not_memory_needed(user, peak_mib, mode):
     with open(user.home / "large", "wb") as file:
         file.truncate(2048 * MIB if mode == "stream" else 512 * MIB)

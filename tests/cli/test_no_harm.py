@@ -126,8 +126,8 @@ def test_a_closed_stderr_pipe_does_not_change_the_status(user):
     assert process.wait(20) == 7
 
 
-def catcher(user, *arguments):
-    process = user.start(*WRAP, "catch_signals", 600, *arguments)
+def catcher(user, *arguments, quiet_ms=600):
+    process = user.start(*WRAP, "catch_signals", quiet_ms, *arguments)
     command = int(process.stdout.readline().split()[1])
     user.pid_of("signal-witness")
     return process, command
@@ -146,7 +146,7 @@ def test_a_signal_arrives_once(user, number, target):
 
 
 def test_signals_to_wrapper_and_group_in_turn(user):
-    process, _ = catcher(user)
+    process, _ = catcher(user, quiet_ms=3000)
     for pid in [process.pid, -process.pid, -process.pid, process.pid, process.pid, -process.pid]:
         os.kill(pid, signal.SIGUSR1)
         assert process.stdout.readline() == f"got {int(signal.SIGUSR1)}\n"

@@ -104,11 +104,15 @@ def test_the_queue(cluster):
     assert cluster.run("jobcard", "queue", "-p", "batch", env=habits).stdout.count("PENDING") == text.count("PENDING")
     assert "2037-03-04T05:06" in cluster.run("jobcard", "queue", env=habits).stdout
 
-    wait_for(lambda: cluster.sacct(array, "State"))
+    wait_for(lambda: cluster.sacct(array, "State") and cluster.sacct(held[0], "State"))
     waiting = cluster.report(array)
     assert waiting["spread"]["states"] == [{"state": "PENDING", "tasks": 11}]
     assert set(waiting["efficiency"].values()) == set(cluster.report(held[0])["efficiency"].values()) == {None}
     assert "you hold it" in cluster.run("jobcard", "report", held[0]).stdout
+    cluster.run("scontrol", "update", f"job={held[0]}", "StartTime=2037-01-01")
+    cluster.run("scontrol", "release", held[0])
+    wait_for(lambda: "BeginTime" in cluster.squeue(held[0]), pause=0.2)
+    assert "It waits (BeginTime)" in cluster.run("jobcard", "report", held[0]).stdout
     cluster.run("scancel", *held, array, later, hostile)
 
 
