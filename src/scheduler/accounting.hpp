@@ -15,6 +15,7 @@ struct AccountingRow {
   std::string raw_id;
   std::string name;
   std::string user;
+  std::string account;
   std::string cluster;
   std::string state;  ///< The first word.
   std::string reason;

@@ -157,6 +157,7 @@ constexpr auto columns = std::to_array<Column>({
     {"JobIDRaw", word, identifier<&Row::raw_id>},
     {"JobName", text, keep<&Row::name>},
     {"User", word, keep<&Row::user>},
+    {"Account", word, keep<&Row::account>},
     {"Cluster", word, keep<&Row::cluster>},
     {"Partition", word, keep<&Row::partition>},
     {"State", word, state},

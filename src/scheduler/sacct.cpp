@@ -9,13 +9,37 @@ namespace jobcard {
 Failure ask_accounting(const std::vector<std::string>& selection, std::int64_t patience_us,
                        const DumpReader::TakeJob& take_job, const DumpReader::TakeProblem& take_problem) {
   // A typed column comes last, so that a newline in free text always leaves a row unfinished.
-  std::vector<std::string> fields{
-      "JobID",     "JobIDRaw",  "JobName",      "User",           "Cluster",
-      "Partition", "State",     "Reason",       "ExitCode",       "Submit",
-      "Start",     "End",       "Timelimit",    "NNodes",         "AllocCPUS",
-      "ReqCPUS",   "NTasks",    "ReqMem",       "AllocTRES",      "TotalCPU",
-      "UserCPU",   "SystemCPU", "MaxRSS",       "TRESUsageInTot", "ConsumedEnergyRaw",
-      "NodeList",  "Comment",   "AdminComment", "SubmitLine",     "Elapsed"};
+  std::vector<std::string> fields{"JobID",
+                                  "JobIDRaw",
+                                  "JobName",
+                                  "User",
+                                  "Account",
+                                  "Cluster",
+                                  "Partition",
+                                  "State",
+                                  "Reason",
+                                  "ExitCode",
+                                  "Submit",
+                                  "Start",
+                                  "End",
+                                  "Timelimit",
+                                  "NNodes",
+                                  "AllocCPUS",
+                                  "ReqCPUS",
+                                  "NTasks",
+                                  "ReqMem",
+                                  "AllocTRES",
+                                  "TotalCPU",
+                                  "UserCPU",
+                                  "SystemCPU",
+                                  "MaxRSS",
+                                  "TRESUsageInTot",
+                                  "ConsumedEnergyRaw",
+                                  "NodeList",
+                                  "Comment",
+                                  "AdminComment",
+                                  "SubmitLine",
+                                  "Elapsed"};
   for (;;) {
     std::string format = "--format=";
     for (const std::string& field : fields) format += field + (&field == &fields.back() ? "" : ",");
