@@ -5,6 +5,7 @@
 #include <set>
 
 #include "allocation/control.hpp"
+#include "analysis/ending.hpp"
 #include "analysis/nodes.hpp"
 #include "collector/orders.hpp"
 #include "os/clock.hpp"
@@ -153,6 +154,21 @@ std::vector<Evidence> sort_into_attempts(JobFiles files, std::vector<AccountedJo
   }
   if (!attempts.empty()) attempts.back().running = files.running;
   return attempts;
+}
+
+bool began_during(Reading start_unix_us, const AccountingRow& attempt) {
+  const std::int64_t start_s = start_unix_us.value_or(0) / second_us;
+  return start_s + 2 >= attempt.start_unix_s.value_or(INT64_MAX) &&
+         start_s <= attempt.end_unix_s.value_or(start_s);
+}
+
+Evidence evidence_of_attempt(JobFiles files, const AccountedJob& attempt) {
+  std::erase_if(files.recordings, [&](const Recording& file) {
+    return !began_during(file.snapshot.run.start_unix_us, attempt.job);
+  });
+  Evidence evidence = std::move(sort_into_attempts(std::move(files), {attempt}).front());
+  evidence.running = evidence.running && is_unfinished(attempt.job.state);
+  return evidence;
 }
 
 }  // namespace jobcard

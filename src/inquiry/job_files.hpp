@@ -28,4 +28,10 @@ JobFiles await_files(const std::string& folder, const std::string& tag, std::int
 /// older job with the same id are left out, if accounting can tell.
 std::vector<Evidence> sort_into_attempts(JobFiles files, std::vector<AccountedJob> rows);
 
+/// Whether a recording that began then can be of this attempt.
+bool began_during(Reading start_unix_us, const AccountingRow& attempt);
+
+/// One attempt with its own files, for when the job's other attempts are not at hand.
+Evidence evidence_of_attempt(JobFiles files, const AccountedJob& attempt);
+
 }  // namespace jobcard

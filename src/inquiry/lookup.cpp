@@ -259,14 +259,7 @@ JobSummary RecordedJobs::summarise(const AccountedJob& job) const {
   Evidence evidence{{}, job};
   if (auto files =
           ids_.contains(job.job.id) ? read_folder(store_ + "/" + job.job.id, Depth::card) : Error{}) {
-    // Alone, this row cannot be compared with the job's other attempts, so files must fall in its time.
-    std::erase_if(files->recordings, [&](const Recording& file) {
-      const std::int64_t start_s = file.snapshot.run.start_unix_us.value_or(0) / second_us;
-      return start_s + 2 < job.job.start_unix_s.value_or(INT64_MAX) ||
-             start_s > job.job.end_unix_s.value_or(start_s);
-    });
-    evidence = std::move(sort_into_attempts(std::move(*files), {job}).front());
-    evidence.running = evidence.running && is_unfinished(job.job.state);
+    evidence = evidence_of_attempt(std::move(*files), job);
   }
   return std::move(*jobcard::summarise(std::move(evidence)));
 }
