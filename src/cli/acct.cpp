@@ -1,16 +1,13 @@
-#include "views/acct.hpp"
+#include "cli/acct.hpp"
 
-#include <cerrno>
-
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "inquiry/acct_search.hpp"
 #include "model/scan.hpp"
 #include "os/clock.hpp"
 #include "os/whole_file.hpp"
 #include "recording/store.hpp"
 #include "scheduler/job_filter.hpp"
 #include "scheduler/values.hpp"
+#include "views/acct.hpp"
 
 namespace jobcard {
 namespace {
@@ -37,9 +34,14 @@ Failure read_moment(Reading& unix_us, const char* flag, const Text& text, const 
   return std::nullopt;
 }
 
-Result<AcctQuery> make_query(const AcctOptions& options, const Settings& settings) {
+}  // namespace
+
+Result<AcctQuery> make_acct_query(const AcctOptions& options, const Settings& settings) {
   AcctQuery query{settings.dir};
   query.name_pattern = options.name.value_or("");
+  query.users = options.users.value_or("");
+  query.accounts = options.accounts.value_or("");
+  query.clusters = options.clusters.value_or("");
   const std::string jobs = options.jobs ? *options.jobs + "," : "";
   for (std::string_view rest = jobs; !rest.empty();) {
     auto target = parse_target(trim(take_until(rest, ',')));
@@ -63,21 +65,26 @@ Result<AcctQuery> make_query(const AcctOptions& options, const Settings& setting
   return query;
 }
 
-}  // namespace
-
-int acct_command(const AcctOptions& options) {
-  const auto query = make_query(options, load_settings_aloud());
-  if (!query) return fail(query.error(), usage_status);
+int print_acct(const AcctOptions& options, const AcctQuery& query, const AcctSearch& search) {
   WholeFile file(options.csv_file.value_or("-"));
   if (file.failure()) return fail(*file.failure());
   int search_status = 0;
-  AcctView view(query->rows, options.csv_file.has_value(), [&](std::string_view text) { file.write(text); });
-  search_recordings(
-      *query, [&](const AcctJob& job, const AcctRow& row) { view.add(job, row); },
+  AcctView view(query.rows, options.csv_file.has_value(), [&](std::string_view text) { file.write(text); });
+  search(
+      query, [&](const AcctJob& job, const AcctRow& row) { view.add(job, row); },
       [&](const Error& problem) { search_status = fail(problem); });
   view.finish();
   const Failure failure = file.finish();
   return failure ? fail(*failure) : search_status;
+}
+
+int acct_command(const AcctOptions& options, char* const* words) {
+  const bool needs_database = options.by || options.accounts || options.clusters;
+  const bool needs_files = options.by_node || options.loops;
+  if (needs_database || (!needs_files && !load_settings().database.empty()))
+    return acct_with_database_command(options, words);
+  const auto query = make_acct_query(options, load_settings_aloud());
+  return query ? print_acct(options, *query, search_recordings) : fail(query.error(), usage_status);
 }
 
 }  // namespace jobcard

@@ -136,8 +136,26 @@ struct AcctOptions {
   Text csv_file;
   bool by_node = false;
   bool loops = false;
+  Text users{};
+  Text accounts{};
+  Text clusters{};
+  Text by{};    ///< user or account.
+  Text sort{};  ///< cores, gpus or energy.
 };
-int acct_command(const AcctOptions& options);
+/// `words` are a command line of jobcard's that gives these options.
+int acct_command(const AcctOptions& options, char* const* words);
+int acct_with_database_command(const AcctOptions& options, char* const* words);
+
+struct DatabaseOptions {
+  std::string action;  ///< init, load, or the loader's own survey.
+  Text support_role;
+  std::vector<std::string> jobs;
+  Text since;
+  int patience_s = 60;
+  int slurm_patience_s = 15;  ///< These two are the survey's, which reads none of root's settings.
+  std::string cluster;
+};
+int database_command(const DatabaseOptions& options, char* const* words);
 
 struct CleanOptions {
   Text age;

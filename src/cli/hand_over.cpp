@@ -24,6 +24,14 @@ int hand_over(const std::string& program, char* const* words) {
   return hand_over("jobcard-draw", words);
 }
 
+[[gnu::weak]] int acct_with_database_command(const AcctOptions& /*options*/, char* const* words) {
+  return hand_over("jobcard-database", words);
+}
+
+[[gnu::weak]] int database_command(const DatabaseOptions& /*options*/, char* const* words) {
+  return hand_over("jobcard-database", words);
+}
+
 [[gnu::weak]] int serve_command(const ServeOptions& /*options*/, char* const* words) {
   return hand_over("jobcard-serve", words);
 }

@@ -87,6 +87,7 @@ class CommandLine {
     add_acct();
     add_clean();
     add_serve();
+    add_database();
     add("doctor", "List what can be measured here, or why not", "Example:\n  srun jobcard doctor",
         doctor_command);
     add_inner_commands();
@@ -310,8 +311,8 @@ class CommandLine {
   void add_acct() {
     CLI::App* const acct = add("acct", "List recorded jobs with their power and energy",
                                "Examples:\n  jobcard acct\n  jobcard acct -j 461334.0 -r\n  jobcard acct -s "
-                               "2024-04-01 -n all -c april.csv",
-                               [this] { return acct_command(acct_); });
+                               "2024-04-01 -n all -c april.csv\n  jobcard acct --by user --sort gpus",
+                               [this] { return acct_command(acct_, words_.data()); });
     add_text(acct, "-j,--jobs", acct_.jobs, "JOBS", "Only these: JOB[.STEP] or runs, with commas");
     add_text(acct, "-a,--name", acct_.name, "PATTERN", "Only of this name; * matches anything");
     add_text(acct, "-s,--since", acct_.since, "WHEN", "Begun since a date (2024-04-05) or span (3days)");
@@ -320,6 +321,48 @@ class CommandLine {
     acct->add_flag("-l,--nodes", acct_.by_node, "A row for each node");
     acct->add_flag("-r,--loops", acct_.loops, "A row for each node and ten seconds");
     add_text(acct, "-c,--csv", acct_.csv_file, "FILE", "Write CSV there instead (-: stdout)");
+    add_text(acct, "-u,--user", acct_.users, "NAMES", "Only their jobs, with commas");
+    constexpr const char* of_site = "With the site's database";
+    add_text(acct, "-A,--account", acct_.accounts, "NAMES", "Only of these accounts")
+        ->group(of_site)
+        ->excludes("-l", "-r");
+    add_text(acct, "-M,--cluster", acct_.clusters, "NAMES", "Only on these clusters")
+        ->group(of_site)
+        ->excludes("-l", "-r");
+    add_text(acct, "--by", acct_.by, "WHOM", "Rank each user or account (default: last 30 days)")
+        ->check(CLI::IsMember({"user", "account"}).description(""))
+        ->group(of_site)
+        ->excludes("-j", "-a", "-l", "-r");
+    add_text(acct, "--sort", acct_.sort, "WHAT", "By unused cores (default) or gpus, or by energy")
+        ->check(CLI::IsMember({"cores", "gpus", "energy"}).description(""))
+        ->group(of_site)
+        ->needs("--by");
+  }
+
+  void add_database() {
+    CLI::App* const database = add("database", "Keep the site's jobs in PostgreSQL",
+                                   "The setting 'database' says where.\n\nExamples:\n  jobcard database init "
+                                   "--support-role support\n  "
+                                   "jobcard database load --since 90days",
+                                   [this] { return database_command(database_, words_.data()); })
+                                   ->require_subcommand(1);
+    const auto add_action = [&](const char* name, const char* summary) {
+      return database->add_subcommand(name, summary)->callback([this, name] { database_.action = name; });
+    };
+    add_text(add_action("init", "Create the tables, or bring them up to date"), "--support-role",
+             database_.support_role, "ROLE", "Its members see all jobs");
+    CLI::App* const load = add_action("load", "Add the jobs that have ended; run it as root");
+    load->add_option("JOB", database_.jobs, "Also wait for these, and read them anew")->type_name("");
+    add_text(load, "--since", database_.since, "WHEN", "Go back to a date (2024-04-05) or span (90days)");
+    CLI::App* const survey = add_action("survey", "")->group("");
+    survey->add_option("ATTEMPT", database_.jobs);
+    survey->add_option("--cluster", database_.cluster);
+    survey->add_option("--slurm-patience", database_.slurm_patience_s);
+    for (CLI::App* const action : {load, survey}) {
+      action->add_option("--patience", database_.patience_s, "Time for one job's recording (default 60)")
+          ->check(CLI::Range(1, 3600).description(""))
+          ->type_name("SECONDS");
+    }
   }
 
   void add_clean() {
@@ -364,6 +407,7 @@ class CommandLine {
   QueueOptions queue_;
   HistoryOptions history_;
   AcctOptions acct_;
+  DatabaseOptions database_;
   CleanOptions clean_;
   ServeOptions serve_;
   CollectOptions collect_;

@@ -97,6 +97,11 @@ constexpr auto known_settings = std::to_array<Setting>({
      [](Settings& settings, const std::string& text) { return silence(settings.policy, text); }},
     {"hardware_root", "JOBCARD_HARDWARE_ROOT",
      [](Settings& settings, const std::string& text) { return set_path(settings.hardware_root, text); }},
+    {"database", "JOBCARD_DATABASE",
+     [](Settings& settings, const std::string& text) -> Failure {
+       settings.database = text == "off" ? "" : text;
+       return std::nullopt;
+     }},
 });
 
 Failure set_by_key(Settings& settings, const FileEntry& entry) {

@@ -15,6 +15,7 @@ struct Settings {
   bool probe = true;
   bool counters = true;
   std::string hardware_root;
+  std::string database;  ///< A libpq connection string, or empty.
   Policy policy;
 
   std::vector<std::string> files;  ///< Those that were read.

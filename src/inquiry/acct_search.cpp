@@ -8,6 +8,7 @@
 #include "analysis/nodes.hpp"
 #include "inquiry/job_files.hpp"
 #include "model/launchers.hpp"
+#include "model/scan.hpp"
 #include "recording/newest_first.hpp"
 #include "recording/store.hpp"
 
@@ -27,8 +28,7 @@ std::vector<Recordings> split_by_node(const Recordings& recordings) {
 
 class Search {
  public:
-  Search(const AcctQuery& query, const std::function<void(const AcctJob&, const AcctRow&)>& take_row,
-         const std::function<void(const Error&)>& take_problem)
+  Search(const AcctQuery& query, const TakeJobRow& take_row, const TakeProblem& take_problem)
       : query_(query), take_row_(take_row), take_problem_(take_problem) {}
 
   void run() {
@@ -46,18 +46,12 @@ class Search {
   }
 
  private:
-  /// An array or a heterogeneous job stands for its members.
-  static bool names(const AcctQuery::Target& target, const std::string& id) {
-    return id.starts_with(target.id) &&
-           (id == target.id || id[target.id.size()] == '_' || id[target.id.size()] == '+');
-  }
-
   void keep_targets(std::vector<std::string>& ids) const {
     std::set<std::string> kept;
     for (const AcctQuery::Target& target : query_.targets) {
-      const auto is_named = [&](const std::string& id) { return names(target, id); };
+      const auto is_named = [&](const std::string& id) { return target.names(id); };
       std::copy_if(ids.begin(), ids.end(), std::inserter(kept, kept.end()), is_named);
-      if (std::none_of(kept.begin(), kept.end(), is_named))
+      if (query_.misses_targets && std::none_of(kept.begin(), kept.end(), is_named))
         take_problem_(
             {"job " + target.id + " has no recording in " + query_.store, "",
              "'jobcard acct -n all' lists those that have, and 'jobcard history' all that Slurm knows."});
@@ -65,24 +59,12 @@ class Search {
     ids.assign(kept.begin(), kept.end());
   }
 
-  [[nodiscard]] bool wants_step(const std::string& id, const std::string& step) const {
-    return query_.targets.empty() ||
-           std::any_of(query_.targets.begin(), query_.targets.end(), [&](const auto& target) {
-             return names(target, id) && (target.step.empty() || target.step == step);
-           });
-  }
-
-  [[nodiscard]] bool wants_name(const std::string& name) const {
-    const std::string& pattern = query_.name_pattern;
-    return pattern.empty() || pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  }
-
   /// The start of a file tells the name, unless a launcher hides it.
   [[nodiscard]] bool may_have_name(const std::vector<std::string>& paths) const {
     if (query_.name_pattern.empty()) return true;
     for (const std::string& path : paths) {
       const auto run = read_identity(path);
-      if (!run || run->name.empty() || is_launcher(run->name) || wants_name(run->name)) return true;
+      if (!run || run->name.empty() || is_launcher(run->name) || query_.wants_name(run->name)) return true;
       if (run->joined_us) break;  // A whole job's name is that of all its rows.
     }
     return false;
@@ -115,6 +97,7 @@ class Search {
     if (files->recordings.size() < paths->size())
       take_problem_({"job " + id + " lacks some figures", "not all of its files can be read"});
     const AcctJob job{id, user_name(files->recordings.front().owner.value_or(0))};
+    if (!query_.users.empty() && !list_contains(query_.users, job.user)) return false;
     std::vector<Evidence> attempts = sort_into_attempts(std::move(*files), {});
     std::reverse(attempts.begin(), attempts.end());
     std::set<std::string> steps;
@@ -125,7 +108,7 @@ class Search {
       if (is_in_time(attempt.recordings) && list_attempt(job, attempt.recordings, own_steps)) listed = true;
     }
     for (const AcctQuery::Target& target : query_.targets) {
-      if (target.id == id && !target.step.empty() && !steps.contains(target.step))
+      if (query_.misses_targets && target.id == id && !target.step.empty() && !steps.contains(target.step))
         take_problem_({"job " + id + " has no recording of step " + target.step, "",
                        "'jobcard acct -j " + id + "' lists its steps."});
     }
@@ -136,8 +119,8 @@ class Search {
     const auto nodes = query_.rows == AcctRows::steps ? std::vector<Recordings>() : split_by_node(recordings);
     std::set<std::string> listed;
     for (const std::string& step : steps) {
-      const auto row = wants_step(job.id, step) ? acct_row(recordings, step) : std::nullopt;
-      if (!row || !wants_name(row->application)) continue;
+      const auto row = query_.wants_step(job.id, step) ? acct_row(recordings, step) : std::nullopt;
+      if (!row || !query_.wants_name(row->application)) continue;
       listed.insert(step);
       if (query_.rows == AcctRows::steps) take_row_(job, *row);
       if (query_.rows != AcctRows::nodes) continue;
@@ -167,16 +150,32 @@ class Search {
   }
 
   const AcctQuery& query_;
-  const std::function<void(const AcctJob&, const AcctRow&)>& take_row_;
-  const std::function<void(const Error&)>& take_problem_;
+  const TakeJobRow& take_row_;
+  const TakeProblem& take_problem_;
   std::map<uid_t, std::string> user_names_;
 };
 
 }  // namespace
 
-void search_recordings(const AcctQuery& query,
-                       const std::function<void(const AcctJob&, const AcctRow&)>& take_row,
-                       const std::function<void(const Error&)>& take_problem) {
+bool AcctQuery::Target::names(const std::string& job_id) const {
+  return job_id.starts_with(id) && (job_id == id || job_id[id.size()] == '_' || job_id[id.size()] == '+');
+}
+
+bool AcctQuery::Target::names(const std::string& job_id, const std::string& job_step) const {
+  return names(job_id) && (step.empty() || step == job_step);
+}
+
+bool AcctQuery::wants_step(const std::string& job_id, const std::string& step) const {
+  return targets.empty() || std::any_of(targets.begin(), targets.end(),
+                                        [&](const Target& target) { return target.names(job_id, step); });
+}
+
+bool AcctQuery::wants_name(const std::string& name) const {
+  return name_pattern.empty() || name_pattern == name ||
+         ::fnmatch(name_pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+void search_recordings(const AcctQuery& query, const TakeJobRow& take_row, const TakeProblem& take_problem) {
   Search(query, take_row, take_problem).run();
 }
 

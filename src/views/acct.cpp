@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "analysis/amounts.hpp"
@@ -101,23 +100,6 @@ std::vector<Cell> cells_of(const AcctJob& job, const AcctRow& row, AcctRows rows
 }
 
 std::string csv_line(TreeWriter::Shape shape, const AcctJob& job, const AcctRow& row, AcctRows rows) {
-  constexpr auto figures = std::to_array<std::pair<std::string_view, Figure MeterSummary::*>>({
-      {"clock_ghz", &MeterSummary::clock_ghz},
-      {"base_clock_ghz", &MeterSummary::base_clock_ghz},
-      {"uncore_clock_ghz", &MeterSummary::uncore_clock_ghz},
-      {"node_power_w", &MeterSummary::node_power_w},
-      {"node_joules", &MeterSummary::node_joules},
-      {"memory_gb_per_s", &MeterSummary::memory_gb_per_s},
-      {"memory_bytes_per_instruction", &MeterSummary::memory_bytes_per_instruction},
-      {"cycles_per_instruction", &MeterSummary::cycles_per_instruction},
-      {"gflops_per_w", &MeterSummary::gflops_per_w},
-      {"all_gpu_power_w", &MeterSummary::all_gpu_power_w},
-      {"used_gpu_power_w", &MeterSummary::used_gpu_power_w},
-      {"gpu_clock_ghz", &MeterSummary::gpu_clock_ghz},
-      {"gpu_percent", &MeterSummary::gpu_percent},
-      {"gpu_memory_activity_percent", &MeterSummary::gpu_memory_activity_percent},
-      {"iteration_s", &MeterSummary::iteration_s},
-  });
   TreeWriter out(shape);
   out.put("job", job.id);
   out.put("step", row.step);
@@ -135,7 +117,7 @@ std::string csv_line(TreeWriter::Shape shape, const AcctJob& job, const AcctRow&
   }
   out.put("io_mib_per_s", io_mib_per_s(row));
   out.put("mpi_percent", row.mpi_percent);
-  for (const auto& [key, figure] : figures) out.put(key, row.meters.*figure);
+  for (const auto& [key, figure] : acct_meter_figures) out.put(key, row.meters.*figure);
   return out.finish();
 }
 
