@@ -66,7 +66,8 @@ template <class Number>
 bool drop_outside(std::optional<Number>* const* number, std::pair<double, double> range) {
   if (number == nullptr || !**number) return false;
   const auto value = static_cast<double>(***number);
-  if (value >= range.first && value <= range.second) return false;
+  // PostgreSQL refuses arithmetic that underflows.
+  if (value >= range.first && value <= range.second && (value == 0 || value > 1e-100)) return false;
   (*number)->reset();
   return true;
 }

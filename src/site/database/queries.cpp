@@ -105,13 +105,14 @@ class Merger {
     where.add_time("started >=", query_.since_unix_us);
     where.add_time("ended <=", query_.until_unix_us);
     where.add_time("started <=", query_.until_unix_us);  // It follows, and has the index.
-    database.ask("BEGIN READ ONLY");
+    // At the default cost, a few users' rare rows are sought by going through everyone's in their order.
+    database.ask("BEGIN READ ONLY; SET LOCAL random_page_cost = 1.1");
     database.ask(
         "DECLARE found NO SCROLL CURSOR FOR SELECT job, job_id, owner, extract(epoch FROM started)::bigint, "
         "extract(epoch FROM ended)::bigint, " +
             names_of<AcctRow>() + " FROM acct_rows" + where.sql + " ORDER BY started DESC, job DESC, place",
         where.bound.values);
-    for (std::vector<Fields> rows; !(rows = database.ask("FETCH 256 FROM found")).empty();) {
+    for (std::vector<Fields> rows; !(rows = database.ask("FETCH 100 FROM found")).empty();) {
       if (!std::all_of(rows.begin(), rows.end(), [&](const Fields& row) { return take(row); })) break;
     }
     database.ask("COMMIT");
