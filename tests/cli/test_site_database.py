@@ -26,6 +26,7 @@ NO_DATABASE = {"JOBCARD_DATABASE": "off"}
 # As under the systemd unit, and as on NFS, root cannot read what is private to a user.
 SQUASHED = ("setpriv", "--bounding-set=-all,+setuid,+setgid,+kill", "--no-new-privs")
 ODD_NAME = "é'); DROP TABLE jobs;--|$1%"
+MANUAL = Path(__file__).resolve().parents[2] / "docs/site-database.md"
 NUMBERS = itertools.count()
 
 
@@ -91,9 +92,10 @@ jobcard start; eval "$(jobcard env)"; srun -N1 -n1 use_cpu spin 500; srun sleep 
                                       f"export JOBCARD_HARDWARE_ROOT={gpus}; jobcard start; sleep 3; jobcard stop"),
                "array": cluster.submit("--array=1-2 --mem=100", "srun jobcard run true"),
                "parts": cluster.submit("--mem=100\nhetjob\n--mem=100", "true", command=SUBMIT),
-               "plain": cluster.submit("--mem=100", "srun use_cpu spin 300; sleep 2", command=("sbatch", "-J", ODD_NAME)),
+               "plain": cluster.submit("--mem=100", "srun use_cpu spin 300; sleep 2",
+                                       command=("sbatch", "-J", ODD_NAME)),
                "bobs": cluster.run("sbatch", "--parsable", "--mem=100", "-D", bob, "--wrap", "jobcard run sleep 1",
-                                    who="bob@login").stdout.strip()}
+                                   who="bob@login").stdout.strip()}
         for job in ids.values():
             cluster.wait(job, 90)
     return ids
@@ -147,7 +149,8 @@ def test_users_see_their_own_rows_and_change_none(loaded, jobs):
     assert "no row that you may see" in loaded.run("jobcard", "acct", "-j", jobs["bobs"], status=1).stderr
     assert column(loaded.acct("--by", "user", who="bob@login"), "user") == ["bob"]
     assert set(column(loaded.support("-n", "all"), "user")) == {"alice", "bob"}
-    assert column(loaded.support("-A", "biology"), "job") == column(loaded.support("-u", "bob"), "job") == [jobs["bobs"]]
+    for whose in ("-A", "biology"), ("-u", "bob"):
+        assert column(loaded.support(*whose), "job") == [jobs["bobs"]]
     before = loaded.contents()
     for table in "jobs", "steps", "acct_rows":
         assert loaded.sql(f"SELECT DISTINCT owner FROM {table}", user="bob") == [["bob"]]
@@ -195,10 +198,10 @@ def test_a_database_that_was_down_loses_nothing_and_an_epilog_loads(loaded, jobs
     cluster = loaded.cluster
     epilog = cluster.folder / "etc/epilog_slurmd.d/jobcard"
     log = cluster.folder / "epilog.log"
+    lines = re.search("```sh\n(.*?)```", MANUAL.read_text(), re.S)[1].replace("/var/log/jobcard-load.log", str(log))
     epilog.write_text(f"""#!/bin/sh
-export JOBCARD_SITE_CONFIG={loaded.env["JOBCARD_SITE_CONFIG"]}
-setsid --fork {cluster.prefix}/bin/jobcard database load "$SLURM_JOB_ID" </dev/null >>{log} 2>&1
-""")
+export JOBCARD_SITE_CONFIG={loaded.env["JOBCARD_SITE_CONFIG"]} PATH={cluster.env["PATH"]}
+{lines}""")
     epilog.chmod(0o755)
     try:
         loaded.postgres.stop()
@@ -211,7 +214,7 @@ setsid --fork {cluster.prefix}/bin/jobcard database load "$SLURM_JOB_ID" </dev/n
             assert loaded.run("jobcard", "acct", "--by", "user", status=1).stdout == ""
         finally:
             loaded.postgres.start()
-        later, _ = cluster.finish("--mem=100", "true", command=SUBMIT)
+        later, _ = cluster.finish("-N2 --mem=100", "true", command=SUBMIT)
         wait_for(lambda: "Added" in log.read_text(), 60)
     finally:
         epilog.unlink()
