@@ -76,6 +76,12 @@ def site(cluster, postgres):
     return Site(cluster, postgres)
 
 
+def wait_for_accounting(cluster, job):
+    """A job's start, with its partition, may reach accounting seconds after its end."""
+    cluster.wait(job, 90)
+    wait_for(lambda: all(cluster.run("sacct", "-anPX", "-j", job, "-o", "Partition").stdout.splitlines()), pause=0.2)
+
+
 @pytest.fixture(scope="module")
 def jobs(cluster):
     """Ids by what the jobs are there for. They have all ended."""
@@ -97,7 +103,7 @@ jobcard start; eval "$(jobcard env)"; srun -N1 -n1 use_cpu spin 500; srun sleep 
                "bobs": cluster.run("sbatch", "--parsable", "--mem=100", "-D", bob, "--wrap", "jobcard run sleep 1",
                                    who="bob@login").stdout.strip()}
         for job in ids.values():
-            cluster.wait(job, 90)
+            wait_for_accounting(cluster, job)
     return ids
 
 
@@ -191,7 +197,7 @@ def test_what_only_files_have_stays_in_sight(loaded, jobs):
         asked = view, "-j", jobs["metered"]
         assert loaded.acct(*asked) == loaded.acct(*asked, env=NO_DATABASE) != []
     (cluster.home / "released").touch()
-    cluster.wait(running)
+    wait_for_accounting(cluster, running)
 
 
 def test_a_database_that_was_down_loses_nothing_and_an_epilog_loads(loaded, jobs):
@@ -212,13 +218,14 @@ export JOBCARD_SITE_CONFIG={loaded.env["JOBCARD_SITE_CONFIG"]} PATH={cluster.env
             assert f"{missed}-sb" in result.stdout
             assert re.search("jobs are missing.* cannot reach .* Check that its server runs", result.stderr)
             assert loaded.run("jobcard", "acct", "--by", "user", status=1).stdout == ""
+            wait_for_accounting(cluster, missed)
         finally:
             loaded.postgres.start()
         later, _ = cluster.finish("-N2 --mem=100", "true", command=SUBMIT)
         wait_for(lambda: "Added" in log.read_text(), 60)
     finally:
         epilog.unlink()
-    assert loaded.job(missed, "recorded") == loaded.job(later, "recorded") == [["t"]]
+    assert loaded.job(missed, "name, recorded") == loaded.job(later, "name, recorded") == [["job.sh", "t"]]
 
 
 def test_a_bad_recording_costs_only_its_own_figures_until_it_is_mended(site, jobs):
@@ -319,7 +326,8 @@ def accounted(number, ago_s, hours=1, cpus=8, busy=None, gpus=0, gpu_percent=Non
     return {"JobID": str(number), "JobIDRaw": str(number), "JobName": "app", "User": "alice", "Account": "physics",
             "Cluster": "north", "State": "COMPLETED", "Submit": start, "Start": start, "End": end, "NNodes": 1,
             "Elapsed": f"{hours:02}:00:00", "AllocCPUS": cpus, "AllocTRES": f"cpu={cpus},gres/gpu={gpus}",
-            "TotalCPU": f"{(busy or 0) * hours:02}:00:00", "TRESUsageInTot": usage, "NodeList": "n1", **columns}
+            "TotalCPU": f"{(busy or 0) * hours:02}:00:00", "TRESUsageInTot": usage, "NodeList": "n1",
+            "Partition": "main", **columns}
 
 
 def load_invented(site, jobs, *arguments, cluster="north", **options):
@@ -352,6 +360,13 @@ def test_the_cursor_outlasts_an_outage_and_waits_for_a_late_slurmdbd(site):
     jobs += [accounted(7002, 3 * DAY + 600), accounted(7003, DAY, hours=30), accounted(7004, 5 * DAY)]
     load_invented(site, jobs, "--since", "1hour")
     assert column(site.acct(env=NO_FILES), "job") == ["7003", "7001", "7002"]
+
+
+def test_a_job_whose_start_has_not_reached_accounting_stays_due(site):
+    job = accounted(7001, 5, busy=2)
+    assert "Read 0" in load_invented(site, [{**job, "JobName": "allocation", "Partition": ""}]).stdout
+    load_invented(site, [job])
+    assert site.job(7001, "name, unused_core_hours") == [["app", "6"]]
 
 
 def test_filters(site):

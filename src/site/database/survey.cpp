@@ -52,8 +52,10 @@ bool is_over(const AccountingRow& job) {
 
 bool is_whole(const AccountedJob& job) {
   const auto goes_on = [](const AccountingRow& step) { return is_unfinished(step.state); };
-  return is_over(job.job) && (*job.job.end_unix_s + settling_s < unix_time_us() / second_us ||
-                              std::none_of(job.steps.begin(), job.steps.end(), goes_on));
+  if (!is_over(job.job)) return false;
+  if (*job.job.end_unix_s + settling_s < unix_time_us() / second_us) return true;
+  // A short job's end may reach slurmdbd before its start, which has its name, partition and time limit.
+  return !job.job.partition.empty() && std::none_of(job.steps.begin(), job.steps.end(), goes_on);
 }
 
 Failure list_jobs(const SurveyPlan& plan, std::vector<std::string> selection,

@@ -19,7 +19,7 @@ inline constexpr std::int64_t settling_s = 600;
 
 /// Whether it ran, and has ended.
 bool is_over(const AccountingRow& job);
-/// Whether its steps have ended too, or never will.
+/// Whether accounting also has all that it will get of the job and its steps.
 bool is_whole(const AccountedJob& job);
 
 /// Calls `take_job` for each attempt that sacct lists. What it cannot read of them gives a warning.
