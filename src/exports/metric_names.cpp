@@ -30,17 +30,6 @@ std::string_view unit_name(Unit unit) {
   }
 }
 
-/// An empty label is the same as none.
-void add_label(std::string& labels, std::string_view name, std::string_view value) {
-  if (value.empty()) return;
-  labels.append(labels.empty() ? "" : ",").append(name).append("=\"");
-  for (const char letter : printable(value)) {
-    if (letter == '"' || letter == '\\') labels += '\\';
-    labels += letter;
-  }
-  labels += '"';
-}
-
 }  // namespace
 
 MetricFamily family_of(const Column& column, Aspect aspect) {
@@ -69,13 +58,29 @@ MetricFamily info_family_of(std::string_view scope) {
   return {name, name + "_info", "info", "", "What is known of the " + std::string(scope) + " as text"};
 }
 
+void add_label(std::string& labels, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  labels.append(labels.empty() ? "" : ",").append(name).append("=\"");
+  for (const char letter : printable(value)) {
+    if (letter == '"' || letter == '\\') labels += '\\';
+    labels += letter;
+  }
+  labels += '"';
+}
+
+std::string labels_of_job(std::string_view cluster, std::string_view job_id, std::string_view node) {
+  std::string labels;
+  add_label(labels, "cluster", cluster);
+  add_label(labels, "jobid", job_id);  // Prometheus has its own use for `job`.
+  add_label(labels, "node", node);
+  return labels;
+}
+
 std::string labels_of_file(const JobSummary& summary, const SeriesFile& file) {
   const RunRecord& run = summary.nodes[file.node].run;
-  std::string labels;
-  add_label(labels, "cluster", run.cluster);
-  // Prometheus has its own use for `job`. A step's series are stretches of the job's, so they have its id.
-  add_label(labels, "jobid", summary.job.id.substr(0, summary.job.id.find('.')));
-  add_label(labels, "node", run.node);
+  // A step's series are stretches of the job's, so they have its id.
+  std::string labels =
+      labels_of_job(run.cluster, summary.job.id.substr(0, summary.job.id.find('.')), run.node);
   add_label(labels, "run", run_of(file));
   return labels;
 }

@@ -24,7 +24,13 @@ MetricFamily family_of(const Column& column, Aspect aspect);
 /// Its samples are 1, with the texts of the scope's rows as labels.
 MetricFamily info_family_of(std::string_view scope);
 
-// Labels are escaped and separated by commas, without the braces. These three add up in this order.
+// Labels are escaped and separated by commas, without the braces.
+
+/// An empty label is the same as none.
+void add_label(std::string& labels, std::string_view name, std::string_view value);
+std::string labels_of_job(std::string_view cluster, std::string_view job_id, std::string_view node);
+
+// These three add up in this order.
 
 std::string labels_of_file(const JobSummary& summary, const SeriesFile& file);
 void add_entity_labels(std::string& labels, const Entity& entity);

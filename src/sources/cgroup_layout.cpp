@@ -33,6 +33,8 @@ bool is_slurm_step(std::string_view name, std::string_view parent_folder) {
                                        parent_folder.find("slurmstepd.scope/") != std::string_view::npos);
 }
 
+}  // namespace
+
 CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool unified) {
   CgroupPlace place{unified, {mount.point}, std::nullopt};
   while (!relative_path.empty()) {
@@ -48,8 +50,6 @@ CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool
   std::reverse(place.folders.begin(), place.folders.end());
   return place;
 }
-
-}  // namespace
 
 Result<CgroupPlace> find_cgroup(const SystemRoot& root, const std::vector<Mount>& mounts,
                                 std::string_view controller, const std::string& process) {

@@ -25,6 +25,8 @@ struct CgroupPlace {
   [[nodiscard]] const std::string& job_folder() const { return slurm_job ? *slurm_job : folders.front(); }
 };
 
+CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool unified);
+
 /// `controller` has its v1 name: memory, cpu or cpuacct. Where v1 has it, v2 cannot.
 Result<CgroupPlace> find_cgroup(const SystemRoot& root, const std::vector<Mount>& mounts,
                                 std::string_view controller, const std::string& process = "self");

@@ -20,6 +20,17 @@ Reading refetched_bytes(std::string_view stat, bool unified) {
   return bytes;
 }
 
+Result<CgroupMemory> read_memory_stat(KernelFile& stat, bool unified) {
+  const auto text = stat.read();
+  if (!text) return stat.unreadable();
+  const Reading anonymous = find_integer(*text, unified ? "anon" : "total_rss");
+  const Reading shared = find_integer(*text, unified ? "shmem" : "total_shmem");
+  const Reading file = find_integer(*text, unified ? "file" : "total_cache");  // Shared memory included.
+  if (!anonymous || !shared || !file) return stat.malformed();
+  return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0), std::nullopt,
+                      std::nullopt, refetched_bytes(*text, unified)};
+}
+
 }  // namespace
 
 CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& place)
@@ -29,15 +40,17 @@ CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& 
       charged_peak_(root, place.job_folder() + (unified_ ? "/memory.peak" : "/memory.max_usage_in_bytes")) {}
 
 Result<CgroupMemory> CgroupMemoryFiles::read() {
-  const auto text = stat_.read();
-  if (!text) return stat_.unreadable();
-  const Reading anonymous = find_integer(*text, unified_ ? "anon" : "total_rss");
-  const Reading shared = find_integer(*text, unified_ ? "shmem" : "total_shmem");
-  const Reading file = find_integer(*text, unified_ ? "file" : "total_cache");  // Shared memory included.
-  if (!anonymous || !shared || !file) return stat_.malformed();
-  const Reading refetched = refetched_bytes(*text, unified_);
-  return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0),
-                      sole_integer(charged_.read()), sole_integer(charged_peak_.read()), refetched};
+  auto memory = read_memory_stat(stat_, unified_);
+  if (memory) {
+    memory->charged_bytes = sole_integer(charged_.read());
+    memory->charged_peak_bytes = sole_integer(charged_peak_.read());
+  }
+  return memory;
+}
+
+Result<CgroupMemory> read_cgroup_memory(const SystemRoot& root, const CgroupPlace& place) {
+  KernelFile stat(root, place.job_folder() + "/memory.stat");
+  return read_memory_stat(stat, place.unified);
 }
 
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {

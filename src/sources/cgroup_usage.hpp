@@ -27,6 +27,9 @@ class CgroupMemoryFiles {
   KernelFile charged_peak_;
 };
 
+/// The same once, without what is charged.
+Result<CgroupMemory> read_cgroup_memory(const SystemRoot& root, const CgroupPlace& place);
+
 /// CPU time of `place.job_folder()` since it was made; `place` is that of cpuacct.
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place);
 
