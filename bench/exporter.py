@@ -12,7 +12,7 @@ from exports import Figures
 
 SCRIPT = Path(__file__).resolve().parent.parent / "tests/cluster/slurm-cluster"
 JOBS = 64
-SCRAPES = 8
+SCRAPES = 20  # Five minutes, in which each job's limits are read once.
 INTERVAL_S = 15
 SETTLING_S = 60  # New jobs are checked more often.
 
@@ -24,7 +24,7 @@ def exporter_costs() -> Iterator[Figures]:
     folder = Path(tempfile.mkdtemp(dir="/var/tmp"))
     subprocess.run([SCRIPT, "up", folder, "1"], check=True, env={**os.environ, "NODE_CPUS": str(JOBS)})
     with contextlib.ExitStack() as stack:
-        stack.callback(subprocess.run, [SCRIPT, "down", folder], check=True)
+        stack.callback(subprocess.check_call, [SCRIPT, "down", folder])
         build = Path(str(shutil.which("jobcard"))).parent.parent
         ours = shutil.copy(build / "libexec/jobcard/jobcard-serve", folder)
 

@@ -1,6 +1,9 @@
 #pragma once
 // All of Slurm's jobs on a node, seen from outside through their cgroups.
 
+#include <memory>
+#include <mutex>
+
 #include "model/records.hpp"
 #include "sources/cgroup_usage.hpp"
 
@@ -16,7 +19,7 @@ struct JobGroup {
 /// It looks only in folders that are root's, so no user can add a job. The result points into `mounts`.
 std::vector<JobGroup> list_job_groups(const SystemRoot& root, const std::vector<Mount>& mounts);
 
-/// Where one job's figures are. Nothing is kept open, since Slurm may remove the group and make it again.
+/// One job's figures. Copies share their open files, and any thread may call `read`.
 class JobGroupReader {
  public:
   JobGroupReader(SystemRoot root, const std::vector<Mount>& mounts, const JobGroup& group);
@@ -25,6 +28,7 @@ class JobGroupReader {
   [[nodiscard]] bool has_processes() const;
   void read_limits();
   void read_kills();
+  [[nodiscard]] bool knows_kills() const { return kills_.has_value(); }
 
   /// CPU time, memory and throttling as they are now, and the kills as last read. Nothing if it is gone.
   [[nodiscard]] std::optional<JobRecord> read() const;
@@ -32,6 +36,13 @@ class JobGroupReader {
   [[nodiscard]] Reading quota_millicpus() const { return quota_ ? Reading(quota_->millicpus) : std::nullopt; }
 
  private:
+  /// Opening them would be half the cost of a reading.
+  struct OpenFiles {
+    std::mutex mutex;
+    KernelFile cpu_time, memory;
+  };
+
+  std::shared_ptr<OpenFiles> files_ = std::make_shared<OpenFiles>();
   SystemRoot root_;
   std::string folder_;
   std::optional<CgroupPlace> memory_, cpu_time_, cpu_quota_;

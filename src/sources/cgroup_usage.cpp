@@ -20,6 +20,12 @@ Reading refetched_bytes(std::string_view stat, bool unified) {
   return bytes;
 }
 
+}  // namespace
+
+KernelFile memory_stat_file(const SystemRoot& root, const CgroupPlace& place) {
+  return {root, place.job_folder() + "/memory.stat"};
+}
+
 Result<CgroupMemory> read_memory_stat(KernelFile& stat, bool unified) {
   const auto text = stat.read();
   if (!text) return stat.unreadable();
@@ -31,11 +37,9 @@ Result<CgroupMemory> read_memory_stat(KernelFile& stat, bool unified) {
                       std::nullopt, refetched_bytes(*text, unified)};
 }
 
-}  // namespace
-
 CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& place)
     : unified_(place.unified),
-      stat_(root, place.job_folder() + "/memory.stat"),
+      stat_(memory_stat_file(root, place)),
       charged_(root, place.job_folder() + (unified_ ? "/memory.current" : "/memory.usage_in_bytes")),
       charged_peak_(root, place.job_folder() + (unified_ ? "/memory.peak" : "/memory.max_usage_in_bytes")) {}
 
@@ -48,18 +52,21 @@ Result<CgroupMemory> CgroupMemoryFiles::read() {
   return memory;
 }
 
-Result<CgroupMemory> read_cgroup_memory(const SystemRoot& root, const CgroupPlace& place) {
-  KernelFile stat(root, place.job_folder() + "/memory.stat");
-  return read_memory_stat(stat, place.unified);
+KernelFile cpu_time_file(const SystemRoot& root, const CgroupPlace& place) {
+  return {root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.usage")};
+}
+
+Result<std::int64_t> read_cpu_time_us(KernelFile& file, bool unified) {
+  const auto text = file.read();
+  if (!text) return file.unreadable();
+  const Reading used = unified ? find_integer(*text, "usage_usec") : sole_integer(text);
+  if (!used) return file.malformed();
+  return unified ? *used : *used / 1000;
 }
 
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {
-  KernelFile file(root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.usage"));
-  const auto text = file.read();
-  if (!text) return file.unreadable();
-  const Reading used = place.unified ? find_integer(*text, "usage_usec") : sole_integer(text);
-  if (!used) return file.malformed();
-  return place.unified ? *used : *used / 1000;
+  KernelFile file = cpu_time_file(root, place);
+  return read_cpu_time_us(file, place.unified);
 }
 
 std::optional<double> read_cgroup_user_share(const SystemRoot& root, const CgroupPlace& place) {

@@ -27,11 +27,15 @@ class CgroupMemoryFiles {
   KernelFile charged_peak_;
 };
 
-/// The same once, without what is charged.
-Result<CgroupMemory> read_cgroup_memory(const SystemRoot& root, const CgroupPlace& place);
+/// The same without what is charged.
+KernelFile memory_stat_file(const SystemRoot& root, const CgroupPlace& place);
+Result<CgroupMemory> read_memory_stat(KernelFile& stat, bool unified);
 
 /// CPU time of `place.job_folder()` since it was made; `place` is that of cpuacct.
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place);
+/// The same from a file that is kept open.
+KernelFile cpu_time_file(const SystemRoot& root, const CgroupPlace& place);
+Result<std::int64_t> read_cpu_time_us(KernelFile& file, bool unified);
 
 /// The share of that time that was in user code, from 0 to 1.
 std::optional<double> read_cgroup_user_share(const SystemRoot& root, const CgroupPlace& place);

@@ -66,8 +66,14 @@ TEST(JobGroups, V2FiguresAreTheJobsOwn) {
   EXPECT_EQ(used.cache_bytes, 1000);
   EXPECT_EQ(used.throttled_us, 70);
   EXPECT_EQ(used.oom_kills, 2);
+
+  // A removed group's open files fail, where an ordinary file would go on.
+  tree.write(job + "/cpu.stat", "");
+  tree.write(job + "/memory.stat", "");
   std::filesystem::remove_all(tree.root().path(job));
   EXPECT_FALSE(reader.read());
+  tree.write(job + "/cpu.stat", "usage_usec 6\n");
+  EXPECT_EQ(reader.read()->cpu_us, 6);
 }
 
 TEST(JobGroups, V1TellsOnlyWhatSlurmsPlugInsKeep) {

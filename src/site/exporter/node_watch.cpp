@@ -73,13 +73,10 @@ NodeWatch::Running NodeWatch::find_jobs() {
       job.check_due_us =
           now_us + (job.has_processes ? std::min(8 * (now_us - job.first_seen_us), rarest_check_us) : 0);
     }
-    if (!job.has_processes) continue;
-    if (is_due) job.group.read_limits();
-    if (is_due || was_killing) {
-      job.group.read_kills();
-      job.shown.reset();
-    }
-    running.emplace(group.key, &job);
+    if (is_due && job.has_processes) job.group.read_limits();
+    if (was_killing || (is_due && !job.group.knows_kills())) job.group.read_kills();
+    if (was_killing || is_due) job.shown.reset();
+    if (job.has_processes) running.emplace(group.key, &job);
   }
   std::erase_if(jobs_, [&](const auto& entry) { return now_us - entry.second.last_seen_us > remembered_us; });
   return running;
