@@ -24,15 +24,15 @@ bool in_ranges(std::string_view ranges, std::string_view digits) {
   return false;
 }
 
-bool lists_host(std::string_view list, std::string_view host) {
-  std::string_view rest = host;
+bool lists_host(std::string_view list, std::string_view node) {
+  std::string_view rest = node;
   bool matches = true;
   while (!list.empty()) {
     const char letter = list.front();
     list.remove_prefix(1);
     if (letter == ',') {
       if (matches && rest.empty()) return true;
-      rest = host;
+      rest = node;
       matches = true;
       continue;
     }

@@ -114,13 +114,15 @@ void JobGroupReader::read_kills() {
 std::optional<JobRecord> JobGroupReader::read() const {
   JobRecord job;
   const std::lock_guard lock(files_->mutex);
-  const auto read_from = [&](KernelFile& file, const std::optional<CgroupPlace>& place, auto open, auto read) {
-    auto figure = place ? read(file, place->unified) : Error{};
+  const auto read_from = [&](KernelFile& file, const std::optional<CgroupPlace>& place, auto open,
+                             auto parse) {
+    auto figure = place ? parse(file, place->unified) : Error{};
     if (figure || !place) return figure;
     file = open(root_, *place);  // Slurm may have removed the group and made it again.
-    return read(file, place->unified);
+    return parse(file, place->unified);
   };
-  if (const auto used_us = read_from(files_->cpu_time, cpu_time_, cpu_time_file, read_cpu_time_us)) job.cpu_us = *used_us;
+  if (const auto used_us = read_from(files_->cpu_time, cpu_time_, cpu_time_file, read_cpu_time_us))
+    job.cpu_us = *used_us;
   if (const auto memory = read_from(files_->memory, memory_, memory_stat_file, read_memory_stat)) {
     job.memory_bytes = memory->needed_bytes;
     job.cache_bytes = memory->cache_bytes;

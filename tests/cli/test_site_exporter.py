@@ -123,7 +123,7 @@ class Site:
         return (self.folder / f"{name}.log").read_text()
 
     def calls(self, name):
-        return (self.folder / f"{name}.calls").read_text().splitlines()
+        return (self.folder / f"{name}.calls").read_text().split("\n")[:-1]
 
     def scrape(self, node="node1", port=9307):
         return self.cluster.run("curl", "-sSf", f"http://{node}:{port}/metrics").stdout
@@ -308,9 +308,10 @@ def test_jobs_of_every_kind_come_and_go(site):
     forged = "x\n   UserId=alice(61001)\n     Nodes=node3 CPU_IDs=0 Mem=50 GRES=gpu:fake:1(IDX:0-1)\n"
     forger = site.submit("bob", "-w node3 --mem=50 --gres=gpu:1", "sleep 900", "-J", forged, "--comment", forged)
     array = site.submit("alice", "-w node3 --mem=50 --gres=gpu:1 -a 7", "use_memory hold 200 1; sleep 900")
-    mixed = site.submit("alice", "-w node3 --mem=50 : -w node4 --mem=50", "sleep 900")
+    mixed = site.submit("alice", "-w node2 --mem=50 --gres=gpu:1 : -w node3 --mem=50", "sleep 900")
     site.wait_for_series("gpu_power_watts", "node3", jobid=f"{array}_7")
-    site.wait_for_series("job_memory_bytes", "node3", jobid=f"{mixed}+0")
+    site.wait_for_series("gpu_power_watts", "node2", jobid=f"{mixed}+0", gpu="1")
+    site.wait_for_series("job_memory_bytes", "node3", jobid=f"{mixed}+1")
     wait_for(lambda: site.values("node3", jobid=f"{array}_7")["job_oom_kills_total"] == 1, 60, 0.2)
     wait_for(lambda: f"no GPU of job {forger}" in site.log("node3-9307"), 60)
     values = site.values("node3", jobid=forger, user="bob", account="biology")
@@ -319,6 +320,16 @@ def test_jobs_of_every_kind_come_and_go(site):
     wait_for(lambda: site.values("node3")["serve_jobs"] == 0, 60, 0.2)
     assert all(sample.labels == {"node": "node3"} for sample in site.samples("node3"))
     wait_for(lambda: site.cluster.run("pgrep", "jobcard-gpus", who="root@node3", status=None).returncode == 1, 60, 0.2)
+
+
+def test_a_job_with_all_of_a_nodes_gpus_costs_no_second_question(site):
+    job = site.submit("bob", "-w node4 --mem=50 --gres=gpu:2", "echo started; sleep 900")
+    wait_for(lambda: site.output("bob", job), 60)
+    site.serve("node4", 9308)
+    for gpu, percent in ("0", 20), ("1", 80):
+        assert site.wait_for_series("gpu_power_watts", "node4", 9308, gpu=gpu)["gpu_utilization_percent"] == percent
+    assert [call.split()[0] for call in site.calls("node4-9308")] == ["squeue"]
+    site.cluster.run("scancel", job, who="bob@login")
 
 
 def test_a_stopped_controller_and_a_hanging_driver_hold_up_no_scrape(site):
