@@ -22,33 +22,53 @@ Reading refetched_bytes(std::string_view stat, bool unified) {
 
 }  // namespace
 
+KernelFile memory_stat_file(const SystemRoot& root, const CgroupPlace& place) {
+  return {root, place.job_folder() + "/memory.stat"};
+}
+
+Result<CgroupMemory> read_memory_stat(KernelFile& stat, bool unified) {
+  const auto text = stat.read();
+  if (!text) return stat.unreadable();
+  const Reading anonymous = find_integer(*text, unified ? "anon" : "total_rss");
+  const Reading shared = find_integer(*text, unified ? "shmem" : "total_shmem");
+  const Reading file = find_integer(*text, unified ? "file" : "total_cache");  // Shared memory included.
+  if (!anonymous || !shared || !file) return stat.malformed();
+  return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0), std::nullopt,
+                      std::nullopt, refetched_bytes(*text, unified)};
+}
+
 CgroupMemoryFiles::CgroupMemoryFiles(const SystemRoot& root, const CgroupPlace& place)
     : unified_(place.unified),
-      stat_(root, place.job_folder() + "/memory.stat"),
+      stat_(memory_stat_file(root, place)),
       charged_(root, place.job_folder() + (unified_ ? "/memory.current" : "/memory.usage_in_bytes")),
       charged_peak_(root, place.job_folder() + (unified_ ? "/memory.peak" : "/memory.max_usage_in_bytes")) {}
 
 Result<CgroupMemory> CgroupMemoryFiles::read() {
   // First, or page cache that comes while we read would look like a spike that has passed.
   const Reading charged_peak_bytes = sole_integer(charged_peak_.read());
-  const auto text = stat_.read();
-  if (!text) return stat_.unreadable();
-  const Reading anonymous = find_integer(*text, unified_ ? "anon" : "total_rss");
-  const Reading shared = find_integer(*text, unified_ ? "shmem" : "total_shmem");
-  const Reading file = find_integer(*text, unified_ ? "file" : "total_cache");  // Shared memory included.
-  if (!anonymous || !shared || !file) return stat_.malformed();
-  const Reading refetched = refetched_bytes(*text, unified_);
-  return CgroupMemory{*anonymous + *shared, std::max<std::int64_t>(*file - *shared, 0),
-                      sole_integer(charged_.read()), charged_peak_bytes, refetched};
+  auto memory = read_memory_stat(stat_, unified_);
+  if (memory) {
+    memory->charged_bytes = sole_integer(charged_.read());
+    memory->charged_peak_bytes = charged_peak_bytes;
+  }
+  return memory;
+}
+
+KernelFile cpu_time_file(const SystemRoot& root, const CgroupPlace& place) {
+  return {root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.usage")};
+}
+
+Result<std::int64_t> read_cpu_time_us(KernelFile& file, bool unified) {
+  const auto text = file.read();
+  if (!text) return file.unreadable();
+  const Reading used = unified ? find_integer(*text, "usage_usec") : sole_integer(text);
+  if (!used) return file.malformed();
+  return unified ? *used : *used / 1000;
 }
 
 Result<std::int64_t> read_cgroup_cpu_us(const SystemRoot& root, const CgroupPlace& place) {
-  KernelFile file(root, place.job_folder() + (place.unified ? "/cpu.stat" : "/cpuacct.usage"));
-  const auto text = file.read();
-  if (!text) return file.unreadable();
-  const Reading used = place.unified ? find_integer(*text, "usage_usec") : sole_integer(text);
-  if (!used) return file.malformed();
-  return place.unified ? *used : *used / 1000;
+  KernelFile file = cpu_time_file(root, place);
+  return read_cpu_time_us(file, place.unified);
 }
 
 std::optional<double> read_cgroup_user_share(const SystemRoot& root, const CgroupPlace& place) {
