@@ -14,7 +14,7 @@
 #include "os/descriptor.hpp"
 #include "os/line_reader.hpp"
 #include "scheduler/job_filter.hpp"
-#include "scheduler/sacct.hpp"
+#include "scheduler/sacct_window.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard {
@@ -42,14 +42,8 @@ Result<JobFilter> make_filter(const HistoryOptions& options) {
   return filter;
 }
 
-std::vector<std::string> selection_for_sacct(const JobFilter& filter, const Whose& whose) {
-  const auto local = [](std::int64_t unix_s) { return format_time(unix_s * second_us, "%Y-%m-%dT%H:%M:%S"); };
-  std::vector<std::string> selection{
-      "--starttime=" + local(*filter.since_unix_s),
-      "--endtime=" + (filter.until_unix_s ? local(*filter.until_unix_s) : "now")};
-  selection.push_back(whose.everyone ? "--allusers"
-                                     : "--user=" + whose.users.value_or(std::to_string(::getuid())));
-  return selection;
+std::string option_for_sacct(const Whose& whose) {
+  return whose.everyone ? "--allusers" : "--user=" + whose.users.value_or(std::to_string(::getuid()));
 }
 
 Failure read_dump(const std::string& path, DumpReader reader) {
@@ -107,9 +101,10 @@ int history_command(const HistoryOptions& options) {
   const auto take_problem = [&](const Error& problem) {
     if (++warnings <= most_warnings) warn(options.file.value_or("sacct") + ": " + problem.message());
   };
-  const Failure failure = options.file ? read_dump(*options.file, DumpReader(take_job, take_problem))
-                                       : ask_accounting(selection_for_sacct(*filter, options.whose),
-                                                        settings.slurm_patience_us, take_job, take_problem);
+  const Failure failure =
+      options.file ? read_dump(*options.file, DumpReader(take_job, take_problem))
+                   : ask_window(*filter->since_unix_s, filter->until_unix_s, option_for_sacct(options.whose),
+                                settings.slurm_patience_us, take_job, take_problem);
   if (warnings > most_warnings)
     warn("and " + std::to_string(warnings - most_warnings) + " more lines like those.");
   if (failure) return fail(*failure);

@@ -1,6 +1,6 @@
 // What all charts share: the data, elements, colours and words for figures.
 /* exported story, unpack, clamp, make, colourOf, viridis, colourBar, legendKey, formatValue, formatBytes, speak,
-   onKeys, sharpContext */
+   onKeys, onMouseLeaving, sharpContext */
 
 const story = JSON.parse(document.getElementById('story').textContent);
 
@@ -82,6 +82,13 @@ function onKeys(element, label, actions, describe) {
     event.preventDefault();
     actions[event.key](event.shiftKey ? 10 : 1);
     speak(describe());
+  });
+}
+
+/** Keys scroll the page from under a resting mouse, which must not take their cursor away. */
+function onMouseLeaving(element, leave) {
+  element.addEventListener('pointerleave', event => {
+    if (event.pointerType === 'mouse' && !document.querySelector('[role=application]:focus-visible')) leave();
   });
 }
 

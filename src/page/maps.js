@@ -1,6 +1,6 @@
 // Grids of coloured cells: nodes by time, threads by CPU, and senders by receiver.
 /* global story, time, unpack, clamp, make, colourOf, viridis, colourBar, legendKey, formatValue, formatBytes,
-   timeTicks, followTime, onKeys, sharpContext */
+   timeTicks, followTime, onKeys, onMouseLeaving, sharpContext */
 /* exported addHeatMap, addPlacements, addTraffic */
 
 const percentOf = (part, whole) => `${100 * part / whole}%`;
@@ -135,7 +135,7 @@ function addGrid(figure, grid) {
     area.addEventListener(type, event => point(Math.floor(event.offsetY / area.clientHeight * rows.length),
       Math.floor(event.offsetX / area.clientWidth * columns.length)));
   }
-  area.addEventListener('pointerleave', event => event.pointerType === 'mouse' && leave());
+  onMouseLeaving(area, leave);
   area.addEventListener('focus', () => point(row, column));
   area.addEventListener('blur', leave);
   onKeys(area, grid.label, {ArrowUp: step(-1, 0), ArrowDown: step(1, 0), ArrowLeft: step(0, -1),

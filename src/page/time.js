@@ -1,5 +1,5 @@
 // The stretch of time and the moment that all timelines show, and how pointer and keys change them.
-/* global story, clamp, make, onKeys */
+/* global story, clamp, make, onKeys, onMouseLeaving */
 /* exported time, formatTime, timeTicks, followTime, setUpToolbar */
 
 const time = {
@@ -96,7 +96,7 @@ function followTime(area, label, describe, moreKeys = {}) {
     endDrag();
   });
   area.addEventListener('pointercancel', endDrag);
-  area.addEventListener('pointerleave', event => event.pointerType === 'mouse' && time.point(null));
+  onMouseLeaving(area, () => time.point(null));
   area.addEventListener('dblclick', () => time.reset());
   onKeys(area, label, {
     'ArrowLeft': steps => time.step(-steps),

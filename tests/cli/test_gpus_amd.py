@@ -70,7 +70,7 @@ def test_text_files_stand_in_for_a_table_that_is_unknown_or_damaged(user):
     (None, [125, 125, 175, 175, 100, 100, 150, 150], 0), ("0", [200], 1), ("3", [250], 1), ("6,7", [175, 175], 0)])
 def test_an_mi250x_package_counts_once(user, visible, watts, shared):
     with advancing(*mi250x_node(user.home / "root")):
-        report = record(user, {"ROCR_VISIBLE_DEVICES": visible} if visible else {}, seconds=1.5)
+        report = record(user, {"ROCR_VISIBLE_DEVICES": visible} if visible else {}, seconds=4)
     assert (column(report, "power_w"), set(column(report, "power_is_shared"))) == (watts, {shared})
     assert set(column(report, "power_cap_w")) == {560 if shared else 280}
     assert report["energy"]["gpu_joules"] / report["gpus"][0]["span_s"] == approx(sum(watts), rel=0.15)

@@ -145,6 +145,9 @@ def test_gpus_show_their_own_figures(user, page):
     page.tab_to("#heat .area")
     page.press(Keys.UP, Keys.UP)
     assert page.text("#heat .readout") == "GPU 1: 40%"
+    page.run("arguments[0].dispatchEvent(new PointerEvent('pointerleave', {pointerType: 'mouse'}))",
+             page.find("#gpu .area"))
+    assert page.text("#heat .readout") == "GPU 1: 40%"
 
 
 def test_zoom_is_shared_and_works_by_pointer_and_keys(user, page):

@@ -137,6 +137,16 @@ def test_the_history(cluster, jobs):
     assert re.search(rf"^{jobs['steps']} +steps .* 800M .*COMP .*\n  `- batch", result.stdout, re.M)
 
 
+def test_a_job_that_runs_across_an_end_of_the_span_keeps_all_its_steps(cluster):
+    job, out = cluster.finish("-J across", "srun use_cpu spin 400; sleep 2; date +%FT%T; sleep 2; srun use_cpu spin 200")
+    wait_for(lambda: cluster.sacct(job, "JobName")[0] == "across", pause=0.2)
+    for end in "--since", "--until":
+        [listed] = json.loads(cluster.run("jobcard", "history", end, out.strip(), "--name", "across", "--format",
+                                          "json").stdout)
+        assert [step["id"] for step in listed["steps"]] == ["batch", "extern", "0", "1"]
+        assert listed["cpu"] == cluster.report(job)["cpu"] and listed["cpu"]["used_s"] > 0.6
+
+
 def test_a_dump_saved_with_every_field(cluster, jobs):
     for flags in "-P", "-p", "-P --delimiter=,", "-P --noconvert --delimiter=';'":
         dump = f"sacct {flags} -o ALL -j {jobs['steps']},{jobs['oom']} | jobcard history --from - --format json"

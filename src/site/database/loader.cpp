@@ -4,6 +4,7 @@
 #include "model/scan.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
+#include "scheduler/sacct_window.hpp"
 #include "wrapper/warning.hpp"
 
 namespace jobcard::database {
@@ -21,8 +22,6 @@ UPDATE jobs SET tries = tries + 1, due = CASE WHEN tries < 12 THEN now() + (2 ^ 
 WHERE job IN (SELECT job FROM jobs WHERE cluster = $1 AND job > $2 AND due <= now()
               ORDER BY job LIMIT 200 FOR UPDATE SKIP LOCKED)
 RETURNING raw_id || '@' || extract(epoch FROM submitted)::bigint, job)";
-
-std::string slurm_time(std::int64_t unix_s) { return format_time(unix_s * second_us, "%Y-%m-%dT%H:%M:%S"); }
 
 std::string job_columns() { return names_of<AccountingRow>() + ", " + names_of<Use>(); }
 
@@ -101,10 +100,9 @@ void Loader::add_ended(Reading since_unix_s) {
       add(job);
       last_ended_s = std::max(last_ended_s, job.job.end_unix_s);
     };
-    if (const Failure failure = list_jobs(
-            plan_, {"--allocations", "--starttime=" + slurm_time(from_s), "--endtime=" + slurm_time(to_s)},
-            take_job))
-      database_.give_up(*failure);
+    std::vector<std::string> selection = window_options(from_s, to_s);
+    selection.emplace_back("--allocations");
+    if (const Failure failure = list_jobs(plan_, selection, take_job)) database_.give_up(*failure);
     database_.ask("UPDATE cursors SET last_ended = greatest(last_ended, $2) WHERE cluster = $1",
                   {plan_.cluster, last_ended_s ? stored_date(*last_ended_s) : ""});
     database_.ask("COMMIT");
