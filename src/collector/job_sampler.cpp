@@ -46,7 +46,9 @@ JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapR
   }
   finder_.emplace(roots.system, mounts_, plan.whole_job_id);
   // Only a numbered step is ours alone: the script's and ssh's are shared with the job.
-  auto own_step = finder_->guide() ? find_cgroup(roots.system, mounts_, "memory") : Error{};
+  auto own_step = finder_->guide() && plan.seat == Seat::own_step
+                      ? find_cgroup(roots.system, mounts_, "memory")
+                      : Error{};
   if (own_step && own_step->slurm_job && own_step->slurm_step.back() <= '9') {
     own_step->slurm_job = own_step->slurm_step;
     own_step_memory_.emplace(roots.system, *own_step);

@@ -1,5 +1,7 @@
 #include "collector/parts.hpp"
 
+#include <utility>
+
 namespace jobcard {
 namespace {
 
@@ -33,7 +35,21 @@ void Parts::end(PartKind kind, const std::string& name) {
   }
 }
 
+void Parts::end_step(const std::string& name, std::int64_t start_us, std::int64_t end_us) {
+  const auto seen = steps_.find(name);
+  PartRecord& record = seen != steps_.end() ? seen->second : unseen_steps_.emplace_back();
+  record.kind = static_cast<std::int64_t>(PartKind::step);
+  record.name = name;
+  record.start_us = record.start_us.value_or(start_us);
+  record.time_us = end_us;
+  record.ended = 1;
+}
+
 void Parts::update(Look& look, const ProcessTree& tree) {
+  for (PartRecord& record : std::exchange(unseen_steps_, {})) {
+    record.serial = ++look.serials;
+    look.sample.ended_parts.push_back(std::move(record));
+  }
   update_stretches(look);
   update_steps(look, tree);
   own_cpu_before_us_ = look.sample.job.own_cpu_us;

@@ -15,6 +15,8 @@ class Parts {
   void begin(PartKind kind, std::string name);
   /// An empty name ends every part of that kind.
   void end(PartKind kind, const std::string& name);
+  /// For a step whose times are known. If no sample saw it, they are all that is.
+  void end_step(const std::string& name, std::int64_t start_us, std::int64_t end_us);
 
   /// Call once the job's figures are in the look's sample.
   void update(Look& look, const ProcessTree& tree);
@@ -32,6 +34,7 @@ class Parts {
 
   std::list<Stretch> stretches_;
   std::map<std::string, PartRecord> steps_;
+  std::vector<PartRecord> unseen_steps_;
   Reading own_cpu_before_us_;
   std::int64_t commands_begun_ = 0;
 };

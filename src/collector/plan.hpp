@@ -8,6 +8,13 @@
 
 namespace jobcard {
 
+/// Where the collector of a whole job runs.
+enum class Seat : std::uint8_t {
+  own_step,     ///< Or a login through ssh.
+  shared_step,  ///< Beside the job's tasks.
+  extern_step,  ///< Which gets SIGTERM however the job ends.
+};
+
 struct CollectorPlan {
   RunRecord run;
   std::string recording_path{};
@@ -17,6 +24,7 @@ struct CollectorPlan {
   pid_t launcher = 0;          ///< 0 unless the wrappers are ranks.
   std::string whole_job_id{};  ///< Slurm's raw id, if a whole job is recorded and not commands.
   bool counters = true;
+  Seat seat = Seat::own_step;
 };
 
 }  // namespace jobcard

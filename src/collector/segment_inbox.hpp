@@ -25,6 +25,7 @@ class SegmentInbox {
   explicit SegmentInbox(const SystemRoot& root) : root_(root) {}
 
   void listen_on(Descriptor listener);
+  void stop_listening() { listeners_.clear(); }
 
   /// Appends what it waits for. `serve` wants the same entries back, with their outcome.
   void watch(std::vector<pollfd>& watched) const;
