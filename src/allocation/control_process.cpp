@@ -35,45 +35,6 @@ std::int64_t script_start_since_boot_us(const std::string& raw_job_id) {
   }
 }
 
-std::vector<AllocationPlan> make_plans(const JobEnvironment& job, const StartOptions& options,
-                                       std::int64_t script_start_us) {
-  constexpr std::int64_t longest_wait_for_squeue_us = 3 * second_us;
-  const auto listed = ask_queue({"--jobs=" + job.components.front().raw_id},
-                                std::min(options.slurm_patience_us, longest_wait_for_squeue_us));
-  std::vector<AllocationPlan> plans;
-  for (const JobComponent& component : job.components) {
-    std::error_code ignored;
-    const std::string folder = std::filesystem::absolute(
-        options.output.empty() ? options.store + "/" + component.id : options.output, ignored);
-    const std::string hardware_root =
-        options.hardware_root.empty() ? "" : std::filesystem::absolute(options.hardware_root, ignored);
-    AllocationPlan plan{component,
-                        job.name,
-                        job.cluster,
-                        folder,
-                        hardware_root,
-                        make_run_id(unix_time_us()),
-                        job.attempt,
-                        options.interval_us,
-                        job.limit_us,
-                        {},
-                        read_clock_us(CLOCK_BOOTTIME).value_or(0) - script_start_us};
-    for (const QueuedJob& queued : listed ? *listed : std::vector<QueuedJob>()) {
-      if (queued.raw_id != component.raw_id) continue;
-      plan.limit_us = queued.limit_us;
-      // We were started from a step or a login, some time into the job.
-      if (queued.elapsed_us > Reading(*plan.age_us + 2 * second_us)) plan.age_us = queued.elapsed_us;
-    }
-    plan.counters = options.counters ? 1 : 0;
-    plan.start_unix_us = unix_time_us() - *plan.age_us;
-    if (!options.hosts.empty()) plan.job.node_list = options.hosts;
-    // In a step, the variable with their number is the step's.
-    if (const Reading hosts = count_hosts(plan.job.node_list)) plan.job.nodes = hosts;
-    plans.push_back(std::move(plan));
-  }
-  return plans;
-}
-
 class Control {
  public:
   Control(const std::vector<AllocationPlan>& plans, LauncherKind launcher, Descriptor listener)
@@ -143,6 +104,47 @@ class Control {
 };
 
 }  // namespace
+
+std::vector<AllocationPlan> make_plans(const JobEnvironment& job, const StartOptions& options,
+                                       std::int64_t script_start_us) {
+  constexpr std::int64_t longest_wait_for_squeue_us = 3 * second_us;
+  const auto listed = options.slurm_patience_us == 0
+                          ? Error{}
+                          : ask_queue({"--jobs=" + job.components.front().raw_id},
+                                      std::min(options.slurm_patience_us, longest_wait_for_squeue_us));
+  std::vector<AllocationPlan> plans;
+  for (const JobComponent& component : job.components) {
+    std::error_code ignored;
+    const std::string folder = std::filesystem::absolute(
+        options.output.empty() ? options.store + "/" + component.id : options.output, ignored);
+    const std::string hardware_root =
+        options.hardware_root.empty() ? "" : std::filesystem::absolute(options.hardware_root, ignored);
+    AllocationPlan plan{component,
+                        job.name,
+                        job.cluster,
+                        folder,
+                        hardware_root,
+                        make_run_id(unix_time_us()),
+                        job.attempt,
+                        options.interval_us,
+                        job.limit_us,
+                        {},
+                        read_clock_us(CLOCK_BOOTTIME).value_or(0) - script_start_us};
+    for (const QueuedJob& queued : listed ? *listed : std::vector<QueuedJob>()) {
+      if (queued.raw_id != component.raw_id) continue;
+      plan.limit_us = queued.limit_us;
+      // We were started from a step or a login, some time into the job.
+      if (queued.elapsed_us > Reading(*plan.age_us + 2 * second_us)) plan.age_us = queued.elapsed_us;
+    }
+    plan.counters = options.counters ? 1 : 0;
+    plan.start_unix_us = unix_time_us() - *plan.age_us;
+    if (!options.hosts.empty()) plan.job.node_list = options.hosts;
+    // In a step, the variable with their number is the step's.
+    if (const Reading hosts = count_hosts(plan.job.node_list)) plan.job.nodes = hosts;
+    plans.push_back(std::move(plan));
+  }
+  return plans;
+}
 
 void start_control_process(const JobEnvironment& job, const StartOptions& options, Descriptor listener) {
   const std::int64_t script_start_us = script_start_since_boot_us(job.components.front().raw_id);

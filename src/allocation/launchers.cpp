@@ -8,6 +8,9 @@
 namespace jobcard {
 namespace {
 
+/// The Slurm plugin leaves such a step alone.
+constexpr const char* own_step_mark = "JOBCARD_OWN_STEP=1";
+
 /// srun takes the job's own options from its variables: tasks per node, GPUs per task, output files,
 /// prologs. None of that is meant for us, so it gets only what finds the job.
 bool finds_the_job(std::string_view name) {
@@ -63,7 +66,7 @@ Invocation launch_with_srun(const AllocationPlan& plan, Reading group, StepWishe
   if (group) words.push_back("--het-group=" + std::to_string(*group));
   const std::vector<std::string> collector = launch_on_this_node(plan).arguments;
   words.insert(words.end(), collector.begin(), collector.end());
-  return {words, finds_the_job};
+  return {words, finds_the_job, {own_step_mark}};
 }
 
 Invocation visit_with_srun(const std::string& raw_job_id, std::int64_t nodes,
@@ -72,10 +75,12 @@ Invocation visit_with_srun(const std::string& raw_job_id, std::int64_t nodes,
   words.insert(words.end(), {"--jobid=" + raw_job_id, "--gres=none"});
   words.insert(words.end(), command.begin(), command.end());
   // We may be in another job.
-  return {words, [](std::string_view name) {
+  return {words,
+          [](std::string_view name) {
             return finds_the_job(name) && !name.starts_with("SLURM_JOB") && name != "SLURM_HET_SIZE" &&
                    name != "SLURM_STEPMGR";
-          }};
+          },
+          {own_step_mark}};
 }
 
 Invocation launch_with_pdsh(const AllocationPlan& plan) { return through_pdsh(plan, ""); }

@@ -20,6 +20,7 @@ auto texts_of(auto& plan) {
 auto numbers_of(auto& plan) {
   return std::array{&plan.job.nodes,
                     &plan.job.gpus,
+                    &plan.job.gpus_on_first_node,
                     &plan.job.tasks,
                     &plan.job.cpus_per_task,
                     &plan.job.memory_per_node_bytes,

@@ -2,11 +2,9 @@
 
 #include <cerrno>
 
-#include "cli/adviser.hpp"
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "collector/orders.hpp"
-#include "inquiry/own_job.hpp"
 #include "os/child.hpp"
 #include "os/subprocess.hpp"
 #include "scheduler/batch_script.hpp"
@@ -43,12 +41,7 @@ int batch_command(const RecordOptions& options, char* const* script) {
   const int wait_status = wrap(plan).wait_status;
   recording.tell(order::with(order::stop, std::to_string(wait_status)));
   pass_on_warning(recording);
-  const auto draw = [&] {
-    auto summary = summarise_own_job(*job, recording.folder(), std::nullopt, wait_status);
-    if (!summary) return;
-    Adviser(second_us).prepare(*summary, settings.policy.limits);
-    print_card(STDOUT_FILENO, *summary, {}, summary->job.id);
-  };
+  const auto draw = [&] { print_job_card(STDOUT_FILENO, *job, recording.folder(), wait_status, settings); };
   if (!recording.folder().empty()) run_apart(draw, 10 * second_us);
   end_like(wait_status);
 }

@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "collector/orders.hpp"
+#include "collector/relay.hpp"
 #include "os/clock.hpp"
 #include "sources/system_root.hpp"
 #include "sources/task_files.hpp"
@@ -22,6 +23,19 @@ bool tell_enclosing_run(const std::string& line) {
   return false;
 }
 
+bool tell_plugin(const JobEnvironment& job, const std::string& line) {
+  const JobComponent& first = job.components.front();
+  if (folder_of_plugin(first.raw_id).empty()) return false;
+  if (!spans_nodes(job)) return give_order(socket_of_plugin(first.raw_id), line, 2 * second_us).has_value();
+  if (!job.step.empty()) return false;
+  // Only a step reaches the other nodes.
+  JobRecording recording(job.id());
+  recording.start(job, *resolve({}, load_settings()));
+  const bool told = recording.tell(line);
+  pass_on_warning(recording);
+  return told;
+}
+
 }  // namespace
 
 int mark_command(const std::string& name, bool end) {
@@ -32,13 +46,14 @@ int mark_command(const std::string& name, bool end) {
     return fail({"a mark's name must be one line of at most 200 bytes"}, usage_status);
   }
   const std::string line = order::with(order::mark, name);
-  if (const auto job = read_job_environment()) {
+  const auto job = read_job_environment();
+  if (job) {
     JobRecording recording(job->id());
     const bool told = recording.tell(line);
     pass_on_warning(recording);
     if (told) return 0;
   }
-  if (!tell_enclosing_run(line))
+  if (!tell_enclosing_run(line) && !(job && tell_plugin(*job, line)))
     warn(
         "the mark is not set: nothing is being recorded from here. Use it after 'jobcard start', or under "
         "'jobcard run'.");

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "cli/adviser.hpp"
+#include "inquiry/own_job.hpp"
 #include "model/printable.hpp"
 #include "os/environment.hpp"
 #include "sources/launch.hpp"
@@ -33,6 +35,10 @@ bool records_where_asked(const std::string& output, const std::string& folder) {
   return false;
 }
 
+bool spans_nodes(const JobEnvironment& job) {
+  return job.components.size() > 1 || job.components.front().nodes > Reading(1);
+}
+
 bool speaks_for_its_launch() {
   const auto launch = read_launch(SystemRoot(), ::getpid());
   return !launch || launch->rank == 0;
@@ -59,6 +65,14 @@ void print_card(int stream, const JobSummary& summary, Details details, const st
                 : "Details: jobcard report FOLDER" + flags + " (as in --output)\n";
   }
   write_all(stream, text);
+}
+
+void print_job_card(int stream, const JobEnvironment& job, const std::string& folder, int wait_status,
+                    const Settings& settings, std::int64_t nodes) {
+  auto summary = summarise_own_job(job, folder, std::nullopt, wait_status, nodes);
+  if (!summary) return;
+  Adviser(second_us).prepare(*summary, settings.policy.limits);
+  print_card(stream, *summary, {}, summary->job.id);
 }
 
 }  // namespace jobcard

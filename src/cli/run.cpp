@@ -3,6 +3,7 @@
 #include "cli/output.hpp"
 #include "cli/recording.hpp"
 #include "collector/orders.hpp"
+#include "collector/relay.hpp"
 #include "inquiry/own_job.hpp"
 #include "model/launchers.hpp"
 #include "model/printable.hpp"
@@ -70,18 +71,27 @@ class Run {
     const bool launches = is_launcher(plan_.program());
     if (launch_ && (launch_->ranks > Reading(1) || !launches)) {
       for (const JobComponent& component : job_->components) {
-        if (give_order(socket_of_job(component.raw_id), order::look, order_patience_us))
-          return as_rank_of_recorded_job(component);
+        if (joins_recording_of(component)) return as_rank_of_recorded_job(component);
       }
       return with_own_collector();
     }
-    const bool spans_nodes = job_->components.size() > 1 || job_->components.front().nodes > Reading(1);
-    if (launches || (job_->on_a_node && (spans_nodes || JobRecording(job_->id()).tell(order::ping))))
+    if (launches || (job_->on_a_node && (spans_nodes(*job_) || JobRecording(job_->id()).tell(order::ping))))
       return in_recorded_job(true);
-    return with_own_collector();
+    if (!plan_.output.empty() || folder_of_plugin(job_->components.front().raw_id).empty())
+      return with_own_collector();
+    start_.launcher = LauncherKind::this_node;
+    return in_recorded_job(true);
   }
 
  private:
+  /// The plugin records unasked, so it must not cost a rank its --output or --interval.
+  [[nodiscard]] bool joins_recording_of(const JobComponent& component) const {
+    if (!plan_.output.empty() && !folder_of_plugin(component.raw_id).empty()) return false;
+    give_order(socket_of_plugin(component.raw_id),
+               order::with(order::interval, std::to_string(start_.interval_us)), order_patience_us);
+    return give_order(socket_of_job(component.raw_id), order::look, order_patience_us).has_value();
+  }
+
   [[nodiscard]] int without_recording() const {
     warn(
         "not recording, since the job has no nodes to watch yet. Put jobcard after srun: srun [OPTIONS] "

@@ -3,9 +3,11 @@
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "collector/node_collector.hpp"
 #include "collector/orders.hpp"
+#include "collector/relay.hpp"
 #include "model/scan.hpp"
 #include "model/wait_status.hpp"
 #include "os/affinity.hpp"
@@ -15,8 +17,6 @@
 
 namespace jobcard {
 namespace {
-
-void answer(std::string_view text) { write_all(STDOUT_FILENO, order::with(answer_word, text) + "\n"); }
 
 class ForJob {
  public:
@@ -29,7 +29,7 @@ class ForJob {
 
   void run() {
     node_.sample_now();
-    answer("0");
+    answer_launcher("0");
     while (!node_.stop_order() && !launcher_is_gone_ && !job_is_over()) {
       // After SIGTERM the job cannot end before we do, so we look often whether it has.
       const bool terminated = node_.run().terminated_us.has_value();
@@ -57,14 +57,14 @@ class ForJob {
       const std::string_view number = take_until(line, ' ');
       node_.obey(line);
       warn_if_unsaved();
-      if (!node_.stop_order()) answer(number);
+      if (!node_.stop_order()) answer_launcher(number);
     });
     launcher_is_gone_ = launcher_is_gone_ || !open;
   }
 
   void warn_if_unsaved() {
     if (const Failure failure = warned_ ? std::nullopt : node_.file_failure()) {
-      answer(order::with(warning_word, failure->message()));
+      answer_launcher(order::with(warning_word, failure->message()));
       warned_ = true;
     }
   }
@@ -88,13 +88,26 @@ class ForJob {
 
 }  // namespace
 
+void answer_launcher(std::string_view text) {
+  write_all(STDOUT_FILENO, order::with(answer_word, text) + "\n");
+}
+
 void collect_for_job(const CollectorPlan& plan, bool orders_on_stdin) {
   sigset_t all;
   sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   ::prctl(PR_SET_NAME, collector_name);
-  // The name is taken if this node has a collector for the job already.
-  if (Descriptor listener = listen_locally(socket_of_job(plan.whole_job_id))) {
+  // The name is taken if this node has a collector for the job already. The plugin's may be just starting.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (const std::string folder = folder_of_plugin(plan.whole_job_id); !folder.empty()) {
+      const std::filesystem::path own = std::filesystem::path(plan.recording_path).parent_path();
+      std::error_code ignored;
+      if (own == folder || std::filesystem::equivalent(own, folder, ignored))
+        relay_to_plugin(plan, orders_on_stdin);
+      give_order(socket_of_plugin(plan.whole_job_id), order::stand_aside, 2 * second_us);
+    }
+    Descriptor listener = listen_locally(socket_of_job(plan.whole_job_id));
+    if (!listener) continue;
     ForJob collector(plan, std::move(listener), orders_on_stdin);
     collector.run();
     ::_exit(0);

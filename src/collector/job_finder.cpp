@@ -80,7 +80,9 @@ std::vector<TopProcess> JobFinder::find(const Look& look, const ProcessTree& tre
   std::vector<TopProcess> tops;
   for (const auto& [pid, step] : members) {
     const auto stat = parse_stat(read_once(root_, process_path(pid, "stat")).value_or(""));
-    if (stat && !members.contains(stat->parent)) tops.push_back({pid, step});
+    // Until a task starts its program, it is a copy of Slurm's daemon with that one's memory.
+    if (!stat || (stat->forked_without_exec && stat->name == "slurmstepd")) continue;
+    if (!members.contains(stat->parent)) tops.push_back({pid, step});
   }
   std::sort(tops.begin(), tops.end(),
             [](const TopProcess& left, const TopProcess& right) { return left.pid < right.pid; });

@@ -49,7 +49,7 @@ NodeCollector::NodeCollector(CollectorPlan plan, const std::vector<TreeRoot>& ro
       file_(plan_.recording_path),
       sampler_(system_, plan_, gaps_),
       recorder_(described_run(), gaps_, plan_.run.nodes.value_or(1),
-                [this](std::string_view bytes, bool durable) { file_.append(bytes, durable); }),
+                [this](std::string_view bytes, bool durable) { file_.append(bytes, durable && syncs_); }),
       pace_(plan_.run.interval_us.value_or(second_us)) {
   pace_.restart(plan_.run.joined_us.value_or(0));
 }
@@ -75,19 +75,18 @@ void NodeCollector::wait(std::vector<pollfd>& watched, std::int64_t deadline_us)
     const Descriptor caller =
         watched[theirs + index].revents != 0 ? accept_own_user(listeners_.at(index)) : Descriptor();
     if (!caller) continue;
-    serve(caller);
+    answer(caller, receive_text(caller, monotonic_us() + second_us));
   }
   // A scheduler follows SIGTERM with SIGKILL. We save what there is, and stay as long as the job does.
   if (signalfd_siginfo signal{};
       watched.back().revents != 0 && ::read(termination_.get(), &signal, sizeof signal) > 0) {
-    if (!plan_.whole_job_id.empty()) plan_.run.terminated_us = age_us();
+    if (!plan_.whole_job_id.empty() && plan_.seat != Seat::extern_step) plan_.run.terminated_us = age_us();
     flush();
   }
   watched.resize(theirs);
 }
 
-void NodeCollector::serve(const Descriptor& caller) {
-  const std::string line = receive_text(caller, monotonic_us() + second_us);
+void NodeCollector::answer(const Descriptor& caller, const std::string& line) {
   const std::string folder = plan_.recording_path.substr(0, plan_.recording_path.rfind('/'));
   if (line == question::standing) {
     const RunRecord& run = plan_.run;
@@ -149,6 +148,17 @@ const Sample& NodeCollector::take_sample() {
 void NodeCollector::flush() {
   recorder_.flush(take_sample());
   file_.drain(second_us);
+}
+
+void NodeCollector::flush_without_sync() {
+  syncs_ = false;
+  flush();
+  syncs_ = true;
+}
+
+void NodeCollector::finish_without_sync() {
+  syncs_ = false;
+  finish();
 }
 
 std::string NodeCollector::finish() {

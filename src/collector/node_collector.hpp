@@ -24,7 +24,12 @@ class NodeCollector {
   void wait(std::vector<pollfd>& watched, std::int64_t deadline_us);
   void sample_if_due();
   void sample_now() { take_sample(); }
+  /// The order to flush, and `finish`, without a wait for the disk. What they write survives SIGKILL.
+  void flush_without_sync();
+  void finish_without_sync();
   void obey(std::string_view line);
+  /// Obeys an order or answers a question that came from `caller`.
+  void answer(const Descriptor& caller, const std::string& line);
 
   /// Takes the last sample, at `run().end_us`. Returns a recording of only the final summary.
   std::string finish();
@@ -40,7 +45,6 @@ class NodeCollector {
 
  private:
   const Sample& take_sample();
-  void serve(const Descriptor& caller);
   void flush();
   void note_exited_rank(std::string_view arguments);
   const RunRecord& described_run();
@@ -51,6 +55,7 @@ class NodeCollector {
   std::vector<GapRecord> gaps_;
   std::array<Descriptor, 2> listeners_;
   Descriptor termination_;
+  bool syncs_ = true;
   BackgroundFile file_;
   JobSampler sampler_;
   Recorder recorder_;

@@ -18,6 +18,10 @@ std::string socket_of_job(std::string_view raw_job_id) {
   return std::string(protocol_name).append("/job/").append(raw_job_id);
 }
 
+std::string socket_of_plugin(std::string_view raw_job_id) {
+  return std::string(protocol_name).append("/plugin/").append(raw_job_id);
+}
+
 std::string inbox_of_job(std::string_view job_id) {
   return std::string(protocol_name).append("/inbox/job/").append(job_id.substr(0, job_id.find('+')));
 }

@@ -23,6 +23,12 @@ inline constexpr std::string_view stop = "stop";      ///< The job's wait status
 inline constexpr std::string_view failed = "failed";  ///< A command has.
 inline constexpr std::string_view hung = "hung";  ///< A command is about to be ended for it. Also flushes.
 
+// For the Slurm plugin's collector alone.
+inline constexpr std::string_view interval = "interval";  ///< MICROSECONDS from now on.
+inline constexpr std::string_view follow =
+    "follow";  ///< The same; the caller stays connected until a `stop`.
+inline constexpr std::string_view stand_aside = "stand-aside";  ///< Lends the job's sockets to another.
+
 inline std::string with(std::string_view verb, std::string_view argument) {
   return std::string(verb).append(" ").append(argument);
 }
@@ -33,6 +39,7 @@ std::string socket_of_run(std::string_view run_id, std::string_view node);
 /// `ancestor` is the wrapper, or the launcher of several.
 std::string socket_below(pid_t ancestor);
 std::string socket_of_job(std::string_view raw_job_id);
+std::string socket_of_plugin(std::string_view raw_job_id);
 
 /// The socket on which a whole job's collectors take segments. Its components share it, as they may a launch.
 std::string inbox_of_job(std::string_view job_id);

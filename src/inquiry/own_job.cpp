@@ -1,9 +1,11 @@
 #include "inquiry/own_job.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/family.hpp"
 #include "analysis/nodes.hpp"
+#include "analysis/rest.hpp"
 #include "collector/protocol.hpp"
 #include "inquiry/job_files.hpp"
 #include "recording/store.hpp"
@@ -23,6 +25,27 @@ bool was_only_signalled(const JobFiles& files, const JobComponent& job) {
          });
 }
 
+std::vector<std::string> paths_with(const std::string& folder, const std::string& tag) {
+  auto paths = list_recordings(folder);
+  if (!paths) return {};
+  std::erase_if(*paths,
+                [&](const std::string& path) { return path.find(tag, folder.size()) == std::string::npos; });
+  return std::move(*paths);
+}
+
+/// A node has several if the interval was changed.
+void add_earlier_files(JobFiles& files, std::vector<std::string> paths,
+                       const std::function<bool(const Snapshot&)>& wanted) {
+  std::set<std::string> known;
+  for (const Recording& file : files.recordings) known.insert(file.path);
+  std::erase_if(paths, [&](const std::string& path) { return known.contains(path); });
+  auto earlier = read_files(paths, Depth::card);
+  if (!earlier) return;
+  for (Recording& file : *earlier) {
+    if (file.snapshot.run.end_us && wanted(file.snapshot)) files.recordings.push_back(std::move(file));
+  }
+}
+
 }  // namespace
 
 std::string folder_of_component(const JobEnvironment& job, const JobComponent& component,
@@ -36,7 +59,7 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
                                      const std::optional<Selection>& selection,
                                      std::optional<int> wait_status, std::int64_t nodes) {
   const auto complete = [&](const Snapshot& node) {
-    return ending_us(node.run) ||
+    return ending_us(node.run) || (!selection && nodes == 0 && is_at_rest(node.run)) ||
            std::any_of(node.parts.begin(), node.parts.end(), [&](const PartRecord& part) {
              return selection && part.ended && part.name == selection->name &&
                     part.kind == static_cast<std::int64_t>(selection->kind);
@@ -50,12 +73,16 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
     const std::string own_folder = folder_of_component(job, component, folder);
     // Orders have been answered by now, so only a file server can be late; other ranks can be later.
     const auto wanted = [&](const Snapshot& node) {
-      return node.run.attempt == job.attempt && node.run.cluster == job.cluster;
+      return node.run.attempt == job.attempt && node.run.cluster == job.cluster &&
+             (node.run.joined_us || (is_step && node.run.step == selection->name));
     };
-    JobFiles files =
-        await_files(own_folder, "." + component.raw_id + "@", job.components.size() == 1 ? nodes : 0,
-                    is_step ? rank_patience_us : second_us, wanted, complete);
+    const std::string tag = "." + component.raw_id + "@";
+    // Ranks record for themselves on nodes that the Slurm plugin does not reach.
+    const bool is_mixed = is_step && !paths_with(own_folder, "." + step_tag(selection->name) + "@").empty();
+    JobFiles files = await_files(own_folder, is_mixed ? "@" : tag, job.components.size() == 1 ? nodes : 0,
+                                 is_step || nodes > 0 ? rank_patience_us : second_us, wanted, complete);
     if (files.recordings.empty()) continue;
+    if (!selection) add_earlier_files(files, paths_with(own_folder, tag), wanted);
     const bool goes_on = was_only_signalled(files, component);
     auto summary =
         summarise({std::move(files.recordings), {}, selection, files.running, wait_status, goes_on});
