@@ -6,25 +6,39 @@
 #include "recording/sample.hpp"
 
 namespace jobcard {
+namespace {
 
-void end_files_at_rest(Evidence& evidence) {
-  Reading job_end_us;
-  for (const Recording& file : evidence.recordings) {
-    const RunRecord& run = file.snapshot.run;
-    if (run.joined_us && (run.exit_code || run.signal)) job_end_us = std::max(job_end_us, run.end_us);
+bool saw_the_script_end(const Recording& file) {
+  const RunRecord& run = file.snapshot.run;
+  const auto is_script = [](const PartRecord& part) {
+    return part.kind == static_cast<std::int64_t>(PartKind::step) && part.name == "batch";
+  };
+  return run.joined_us && run.end_us && (run.exit_code || run.signal) &&
+         std::ranges::any_of(file.snapshot.parts, is_script);
+}
+
+}  // namespace
+
+void end_files_with_the_job(Evidence& evidence) {
+  Reading end_us;
+  Reading terminated_us;
+  if (const auto script = std::ranges::find_if(evidence.recordings, saw_the_script_end);
+      script != evidence.recordings.end()) {
+    end_us = script->snapshot.run.end_us;
+    terminated_us = script->snapshot.run.terminated_us;
+    evidence.running = false;
+  } else if (evidence.accounted && !is_unfinished(evidence.accounted->job.state)) {
+    end_us = evidence.accounted->job.elapsed_us;
   }
-  if (!job_end_us && evidence.accounted && !is_unfinished(evidence.accounted->job.state))
-    job_end_us = evidence.accounted->job.elapsed_us;
-  if (!job_end_us) return;
-  bool all_ended = true;
+  if (!end_us) return;
   for (Recording& file : evidence.recordings) {
-    Snapshot& node = file.snapshot;
+    RunRecord& run = file.snapshot.run;
+    const Reading last_us = std::max(file.snapshot.job.time_us, run.joined_us);
     // One that fell silent earlier may have missed steps.
-    if (is_at_rest(node.run) && node.job.time_us > Reading(*job_end_us - 3 * flush_period_us))
-      node.run.end_us = std::max(node.job.time_us, job_end_us);
-    all_ended = all_ended && node.run.end_us;
+    if (!run.joined_us || run.end_us || last_us < Reading(*end_us - 3 * flush_period_us)) continue;
+    if (is_at_rest(run)) run.end_us = std::max(last_us, end_us);
+    if (!run.end_us && !run.terminated_us) run.terminated_us = terminated_us;
   }
-  evidence.running = evidence.running && !all_ended;
 }
 
 }  // namespace jobcard

@@ -10,7 +10,8 @@ inline bool is_at_rest(const RunRecord& run) {
   return run.joined_us && !run.end_us && run.processes_left == 0;
 }
 
-/// If the job has ended, gives an ending to the files that were at rest shortly before.
-void end_files_at_rest(Evidence& evidence);
+/// If the job has ended, gives an ending to the files that were at rest shortly before, or that
+/// Slurm terminated together with its script.
+void end_files_with_the_job(Evidence& evidence);
 
 }  // namespace jobcard

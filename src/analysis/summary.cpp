@@ -276,7 +276,7 @@ Result<JobSummary> summarise(Evidence evidence) {
                                    [](const Recording& file) { return file.damaged; });
   const AccountingRow* const row = selected_row(evidence);
   const std::optional<Selection>& selection = evidence.selection;
-  end_files_at_rest(evidence);
+  end_files_with_the_job(evidence);
   JobSummary summary;
   summary.nodes = merge_by_node(std::move(evidence.recordings), selection, summary.files);
   if (selection && summary.nodes.empty() && row == nullptr) return nothing_selected(*selection);

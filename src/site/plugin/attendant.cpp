@@ -48,10 +48,10 @@ class Attendant {
   Attendant(const StepPlace& place, const StepOrders& orders, JobEnvironment job)
       : place_(place), orders_(orders), job_(std::move(job)) {}
 
-  void run() {
+  void run(const Descriptor& channel) {
     begin();
     release_tasks(variables_for_tasks());
-    const auto wait_status = parse_number<int>(receive_text(channel_, INT64_MAX));
+    const auto wait_status = parse_number<int>(receive_text(channel, INT64_MAX));
     if (wait_status) end(*wait_status);
     for (const std::string& raw_id : plans_left_) remove_plan(raw_id);
   }
@@ -79,10 +79,10 @@ class Attendant {
     if (own == plans.end()) return;
     const std::string socket = socket_of_plugin(place_.raw_job_id);
     // Slurm kills the extern step first when it ends a job, and the script's last.
-    if (is_script()) give_order(socket, order::leave, second_us);
+    if (is_script()) give_order(socket, order::leave, answer_patience_us);
     if (wishes("whole-job")) start_recorder(*own);
     for (const AllocationPlan& plan : is_script() ? plans : std::vector<AllocationPlan>()) {
-      if (plan.job.raw_id == own->job.raw_id && plan.job.nodes <= Reading(1)) continue;
+      if (plan.job.nodes <= Reading(1)) continue;
       leave_plan(plan);
       plans_left_.push_back(plan.job.raw_id);
     }
@@ -170,7 +170,6 @@ class Attendant {
   const StepOrders& orders_;
   JobEnvironment job_;
   Settings settings_ = load_settings();
-  Descriptor channel_{plugin_channel};
   Descriptor recorder_;
   Descriptor leash_;
   std::string folder_;
@@ -183,9 +182,13 @@ class Attendant {
 void attend_step(const StepPlace& place, const StepOrders& orders) {
   // Slurm's commands, which we may run, must not keep the step waiting.
   ::fcntl(plugin_channel, F_SETFD, FD_CLOEXEC);
-  if (!list_contains(orders.wishes, "record"))
-    return release_tasks(given_preloads(orders.preloads, without_probe));
-  if (auto job = read_job_environment()) Attendant(place, orders, std::move(*job)).run();
+  const Descriptor channel(plugin_channel);
+  if (!list_contains(orders.wishes, "record")) {
+    release_tasks(given_preloads(orders.preloads, without_probe));
+  } else if (auto job = read_job_environment()) {
+    Attendant(place, orders, std::move(*job)).run(channel);
+  }
+  ::shutdown(plugin_channel, SHUT_RDWR);  // With contain_spank, slurmstepd has a copy of our end.
 }
 
 }  // namespace jobcard

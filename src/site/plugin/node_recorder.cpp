@@ -46,6 +46,7 @@ class NodeRecorder {
   void open_file() {
     CollectorPlan own = plan_for_node(plan_, node_index_);
     own.seat = seat_;
+    own.run.processes_left = sign_of_rest();
     node_.emplace(std::move(own), no_wrappers_, Descriptor());
     // Where Slurm does not confine us to the job's CPUs, those of its tasks will show which they are.
     if (const CpuSet cpus = affinity_of(0); Reading(cpus.count()) <= node_->run().requested_cpus)
@@ -89,8 +90,12 @@ class NodeRecorder {
   }
 
   /// Slurm ends the extern step without warning, so the file always says whether it lacks anything.
+  [[nodiscard]] Reading sign_of_rest() const {
+    return seat_ == Seat::extern_step && steps_.empty() ? Reading(0) : std::nullopt;
+  }
+
   void note_steps() {
-    if (seat_ == Seat::extern_step) node_->run().processes_left = steps_.empty() ? Reading(0) : std::nullopt;
+    node_->run().processes_left = sign_of_rest();
     node_->flush_without_sync();
   }
 

@@ -2,6 +2,7 @@
 // has ended. Every callback succeeds and every wait has a deadline, so no job fails and no node drains.
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -24,7 +25,7 @@ static const uint32_t interactive_step = 0xfffffffa;
 static const uint32_t batch_step = 0xfffffffb;
 static const uint32_t extern_step = 0xfffffffc;
 
-enum { start_patience_ms = 2000, end_patience_ms = 4000, output_patience_ms = 15000 };
+enum { start_patience_ms = 4000, end_patience_ms = 5000, output_patience_ms = 15000 };
 enum choice { unsaid, off, on };
 
 /// Set by an srun that makes a job of its own.
@@ -101,6 +102,15 @@ static struct spank_option options[] = {
     {"ear-user-db", "PREFIX", "append each step's figures to PREFIX.NODE.time.csv", 1, user_db_option,
      take_option}};
 
+/// Under sbatch --export=NONE, Slurm gives the batch step its options only in the form that srun inherits.
+static void take_inherited_option(spank_t spank, int option) {
+  static const char* const names[] = {"jobcard", "ear", "ear_verbose", "ear_user_db"};
+  char name[64];
+  char text[PATH_MAX];
+  (void)snprintf(name, sizeof name, "SLURM_SPANK__SLURM_SPANK_OPTION_jobcard_%s", names[option]);
+  if (spank_getenv(spank, name, text, sizeof text) == ESPANK_SUCCESS) take_option(option, text, true);
+}
+
 static enum choice users_choice(void) {
   if (user.jobcard != unsaid) return user.jobcard;
   if (user.ear != unsaid) return user.ear;
@@ -144,18 +154,29 @@ static void let_go_of(int* descriptor) {
   *descriptor = -1;
 }
 
+/// Of srun, which does not tell us of its --jobid. In doubt it is no, and the step's end ends nothing more.
+static bool makes_a_job(void) {
+  static char words[65536];
+  const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  const ssize_t size = read(file, words, sizeof words);
+  if (file >= 0) close(file);
+  return getenv("SLURM_JOB_ID") == NULL && getenv("SLURM_JOBID") == NULL && size > 0 &&
+         memmem(words, (size_t)size, "--jobi", strlen("--jobi")) == NULL;
+}
+
 int slurm_spank_init(spank_t spank, int count, char** words) {
   for (int index = 0; index < count; ++index) read_site_argument(words[index]);
   if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT) return 0;
   for (int option = 0; option <= (site.ear == on ? user_db_option : jobcard_option); ++option) {
     spank_option_register(spank, &options[option]);
+    if (spank_context() == S_CTX_REMOTE) take_inherited_option(spank, option);
   }
   return 0;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int count, char** words) {
   (void)count, (void)words;
-  if (spank_context() == S_CTX_LOCAL && is_on() && getenv("SLURM_JOB_ID") == NULL) {
+  if (spank_context() == S_CTX_LOCAL && is_on() && makes_a_job()) {
     setenv(whole_job_variable, "1", 1);
   }
   if (spank_context() != S_CTX_REMOTE) return 0;
@@ -278,7 +299,7 @@ int slurm_spank_task_exit(spank_t spank, int count, char** words) {
 /// Slurm has killed the keeper by now, unless it tracks processes by their group.
 int slurm_spank_exit(spank_t spank, int count, char** words) {
   (void)spank, (void)count, (void)words;
-  if (step.keeper <= 0) return 0;
+  if (step.keeper <= 0 || waitpid(step.keeper, NULL, WNOHANG) != 0) return 0;
   shutdown(step.ours, SHUT_WR);
   await_program(POLLRDHUP, end_patience_ms);
   if (waitpid(step.keeper, NULL, WNOHANG) == 0) kill(step.keeper, SIGKILL);
