@@ -16,8 +16,6 @@ std::string own_program() {
 
 std::string installed_file(const std::string& under_prefix) {
   const std::string program = own_program();
-  if (const std::size_t inner = program.rfind("/libexec/jobcard/"); inner != std::string::npos)
-    return program.substr(0, inner) + "/" + under_prefix;
   const std::string bin = program.substr(0, program.rfind('/'));
   return bin.substr(0, bin.rfind('/')) + "/" + under_prefix;
 }
