@@ -40,7 +40,7 @@ def plugin_costs(build: Path) -> Iterator[Figures]:
                 for _ in range(ROUNDS):  # In turns, so that a drift falls on all alike.
                     for plugstack, own in times.items():
                         own += times_ms(cluster, command, plugstack)
-                without, off, on = map(statistics.median, times.values())
+                without, off, on = (statistics.median(own) for own in times.values())
                 yield f"Plugin off: {position}", off, "ms", "no plugin", without, 1.05
                 yield f"Plugin recording: {position}", on, "ms", "no plugin", without, 1.25
             if not any(cluster.glob("home/alice/.local/share/jobcard/*/*@node4.jobcard")):

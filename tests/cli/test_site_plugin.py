@@ -12,7 +12,8 @@ from test_mpi import KNOWN, functions
 GATHER = "cgroup"
 MPI = "-N3 -n3 --mem=400 --export=ALL,OMPI_MCA_osc=pt2pt"
 # A node that runs no step hears of its job through the file system.
-AWAIT_NODES = 'until [ "$(find {store}/$SLURM_JOB_ID -type f -size +0 2>&- | wc -l)" -ge $SLURM_NNODES ]; do sleep 0.1; done'
+AWAIT_NODES = """until [ "$(find {store}/$SLURM_JOB_ID -type f -size +0 2>&- | wc -l)" -ge $SLURM_NNODES ]
+do sleep 0.1; done"""
 SHOW_OURS = "sh -c 'env | grep -c -e LD_PRELOAD -e JOBCARD_PLUGIN -e JOBCARD_COLLECTORS -e JOBCARD_WHOLE; true'"
 
 

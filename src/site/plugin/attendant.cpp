@@ -1,4 +1,6 @@
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "allocation/control_process.hpp"
 #include "cli/recording.hpp"
@@ -186,7 +188,10 @@ void attend_step(const StepPlace& place, const StepOrders& orders) {
   if (!list_contains(orders.wishes, "record")) {
     release_tasks(given_preloads(orders.preloads, without_probe));
   } else if (auto job = read_job_environment()) {
+    // Slurm should find nothing of ours left in the step, the collector's children included.
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     Attendant(place, orders, std::move(*job)).run(channel);
+    while (::wait(nullptr) > 0) continue;
   }
   ::shutdown(plugin_channel, SHUT_RDWR);  // With contain_spank, slurmstepd has a copy of our end.
 }

@@ -34,6 +34,7 @@ class Keeper {
       : place_(place), listener_(listen_locally(socket_of_plugin(place.raw_job_id))) {}
 
   void run() {
+    die_of_sigterm(true);
     send_message(plugin_channel, "", 1);
     std::int64_t due_us = place_.nodes > Reading(1) ? first_look_us : INT64_MAX;
     while (listener_) {

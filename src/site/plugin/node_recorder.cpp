@@ -44,6 +44,7 @@ class NodeRecorder {
   };
 
   void open_file() {
+    die_of_sigterm(false);  // Threads and children inherit this.
     CollectorPlan own = plan_for_node(plan_, node_index_);
     own.seat = seat_;
     own.run.processes_left = sign_of_rest();
@@ -95,8 +96,10 @@ class NodeRecorder {
   }
 
   void note_steps() {
+    die_of_sigterm(false);
     node_->run().processes_left = sign_of_rest();
     node_->flush_without_sync();
+    die_of_sigterm(sign_of_rest().has_value());
   }
 
   void serve_all() {
@@ -137,8 +140,8 @@ class NodeRecorder {
     } else if (verb == order::stop) {
       stop(take_integer(rest));
       // The answer to the job's end waits for the file's.
-      if (over_) steps_.push_back({std::move(caller)});
       if (!over_) answer(caller);
+      if (over_) steps_.push_back({std::move(caller)});
     } else {
       if (verb == order::stand_aside) lend_sockets();
       if (verb == order::interval && followers_.empty()) change_interval(take_integer(rest));
@@ -199,6 +202,13 @@ class NodeRecorder {
 };
 
 }  // namespace
+
+void die_of_sigterm(bool at_once) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGTERM);
+  ::pthread_sigmask(at_once ? SIG_UNBLOCK : SIG_BLOCK, &only, nullptr);
+}
 
 void record_node(const AllocationPlan& plan, Reading node_index, Seat seat, RecorderSockets sockets) {
   ::prctl(PR_SET_NAME, collector_name);

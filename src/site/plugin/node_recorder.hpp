@@ -14,6 +14,10 @@ inline constexpr std::string_view end_step = "end-step";
 inline constexpr std::string_view leave = "leave";
 }  // namespace order
 
+/// In the extern step, SIGTERM is the job's end. Slurm then sleeps for a second if it finds us still there,
+/// so while we have nothing to save it may kill us on the spot.
+void die_of_sigterm(bool at_once);
+
 struct RecorderSockets {
   Descriptor plugin;  ///< Listens on `socket_of_plugin`.
   Descriptor job;     ///< Listens on `socket_of_job`.

@@ -140,12 +140,12 @@ static long now_ms(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/// Waits for `events` on the channel, or for the program's end.
-static void await_program(short events, int patience_ms) {
-  struct pollfd channel = {step.ours, events, 0};
+/// Waits for `events`, or for the other side's end.
+static void await(int descriptor, short events, int patience_ms) {
+  struct pollfd watched = {descriptor, events, 0};
   const long deadline_ms = now_ms() + patience_ms;
   for (long left_ms = patience_ms; left_ms > 0; left_ms = deadline_ms - now_ms()) {
-    if (poll(&channel, 1, (int)left_ms) >= 0 || errno != EINTR) return;
+    if (poll(&watched, 1, (int)left_ms) >= 0 || errno != EINTR) return;
   }
 }
 
@@ -191,6 +191,8 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** words) {
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
     return 0;
   }
+  const int yes = 1;
+  setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &yes, sizeof yes);
   step.ours = ends[0];
   step.theirs = ends[1];
   find_program();
@@ -214,7 +216,7 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char** words) {
   const bool starts_keeper = step.theirs >= 0 && step.id == extern_step;
   if (starts_keeper) start_keeper(spank);
   let_go_of(&step.theirs);
-  if (starts_keeper) await_program(POLLIN, start_patience_ms);
+  if (starts_keeper) await(step.ours, POLLIN, start_patience_ms);
   return 0;
 }
 
@@ -274,10 +276,25 @@ int slurm_spank_task_init(spank_t spank, int count, char** words) {
   if (step.ours < 0) return 0;
   if (number(spank, S_TASK_ID) == 0) start_attendant(spank);
   let_go_of(&step.theirs);
-  await_program(POLLIN, start_patience_ms);
+  await(step.ours, POLLIN, start_patience_ms);
   take_variables(spank);
   let_go_of(&step.ours);
   return 0;
+}
+
+/// Becomes readable when the process that sent the first message has ended. -1 before Linux 5.3.
+static int watch_attendant(void) {
+  union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(struct ucred))];
+  } control;
+  struct msghdr message = {.msg_control = &control, .msg_controllen = sizeof control};
+  if (recvmsg(step.ours, &message, MSG_PEEK | MSG_DONTWAIT) < 0 || message.msg_controllen < sizeof control)
+    return -1;
+  struct ucred sender;
+  memcpy(&sender, CMSG_DATA(&control.header), sizeof sender);
+  enum { pidfd_open_call = 434 };
+  return (int)syscall(pidfd_open_call, sender.pid, 0);
 }
 
 /// As root, in slurmstepd. After the last call Slurm kills what is left of the step, so the program gets
@@ -290,9 +307,14 @@ int slurm_spank_task_exit(spank_t spank, int count, char** words) {
   if (--step.tasks_left > 0) return 0;
   char text[16];
   const int length = snprintf(text, sizeof text, "%d", step.wait_status);
+  // Slurm sleeps for a second if it finds a process left, even one that is just exiting.
+  int ending = watch_attendant();
+  const int patience_ms = has_output() ? output_patience_ms : end_patience_ms;
   if (send(step.ours, text, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
-    await_program(POLLRDHUP, has_output() ? output_patience_ms : end_patience_ms);
+    await(ending >= 0 ? ending : step.ours, ending >= 0 ? POLLIN : POLLRDHUP, patience_ms);
+    if (ending < 0) poll(NULL, 0, 3);
   }
+  let_go_of(&ending);
   return 0;
 }
 
@@ -301,7 +323,7 @@ int slurm_spank_exit(spank_t spank, int count, char** words) {
   (void)spank, (void)count, (void)words;
   if (step.keeper <= 0 || waitpid(step.keeper, NULL, WNOHANG) != 0) return 0;
   shutdown(step.ours, SHUT_WR);
-  await_program(POLLRDHUP, end_patience_ms);
+  await(step.ours, POLLRDHUP, end_patience_ms);
   if (waitpid(step.keeper, NULL, WNOHANG) == 0) kill(step.keeper, SIGKILL);
   return 0;
 }
