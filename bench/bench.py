@@ -18,9 +18,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from database import database_costs
+from exporter import exporter_costs
 from exports import export_costs
 from inside import annotation_costs, probe_costs
 from peer_database import warm_report_ms
+from plugin import plugin_costs
 
 SAMPLING_S = 30
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -279,6 +282,21 @@ def exports() -> Iterator[Row]:
         yield Row(*figures)
 
 
+def plugin() -> Iterator[Row]:
+    for figures in plugin_costs(Path(sys.argv[1])):
+        yield Row(*figures)
+
+
+def serve() -> Iterator[Row]:
+    for figures in exporter_costs():
+        yield Row(*figures)
+
+
+def database() -> Iterator[Row]:
+    for figures in database_costs(Path(sys.argv[1])):
+        yield Row(*figures)
+
+
 def regions() -> Iterator[Row]:
     for work, cost_ns, clock_ns, target in annotation_costs(Path(sys.argv[1])):
         yield Row(work, cost_ns, "ns", "two clock reads", clock_ns, target)
@@ -291,7 +309,8 @@ def probe() -> Iterator[Row]:
 
 def main() -> int:
     benchmarks: list[Callable[[], Iterator[Row]]] = [wrapping, sampling, quiet, many_threads, lammps, slurm, dumps,
-                                                     acct, hardware, large_card, diagnosis, exports, regions, probe]
+                                                     acct, hardware, large_card, diagnosis, exports, regions, probe,
+                                                     plugin, serve, database]
     os.environ["PATH"] = ":".join([*(str(Path(sys.argv[1], part).resolve()) for part in ("bin", "programs")),
                                    os.environ["PATH"]])
     missed = False

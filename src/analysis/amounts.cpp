@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cmath>
-#include <ctime>
 
 namespace jobcard {
 namespace {
@@ -80,14 +79,6 @@ std::string format_number(Figure number) {
 
 std::string format_quantity(Figure count, std::string_view one, std::string_view many) {
   return format_number(count).append(" ").append(count == 1.0 ? one : many);
-}
-
-std::string format_time(std::int64_t unix_us, const char* pattern, bool utc) {
-  const std::time_t seconds = unix_us / second_us;
-  std::tm calendar{};
-  if ((utc ? ::gmtime_r : ::localtime_r)(&seconds, &calendar) == nullptr) return "-";
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), pattern, &calendar)};
 }
 
 }  // namespace jobcard

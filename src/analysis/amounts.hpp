@@ -18,7 +18,4 @@ std::string format_percent(Figure percent);   ///< 61%
 std::string format_number(Figure number);     ///< At most two decimals.
 std::string format_quantity(Figure count, std::string_view one, std::string_view many);
 
-/// strftime's `pattern`, in local time or UTC.
-std::string format_time(std::int64_t unix_us, const char* pattern, bool utc = false);
-
 }  // namespace jobcard

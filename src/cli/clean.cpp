@@ -4,6 +4,7 @@
 #include "collector/orders.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
+#include "model/time_text.hpp"
 #include "os/clock.hpp"
 #include "recording/job_folder.hpp"
 #include "recording/store.hpp"

@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <utility>
 
-#include "analysis/amounts.hpp"
 #include "cli/adviser.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"

@@ -5,6 +5,7 @@
 #include "analysis/amounts.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "model/time_text.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
 #include "wrapper/warning.hpp"

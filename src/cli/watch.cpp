@@ -10,6 +10,7 @@
 #include "findings/launcher.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
+#include "model/time_text.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
 #include "os/full_screen.hpp"

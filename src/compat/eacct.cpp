@@ -1,7 +1,5 @@
 // EAR's accounting. `jobcard acct` has its tables, and only the CSV differs.
 
-#include <pwd.h>
-
 #include "compat/ear_csv.hpp"
 #include "compat/stand_in.hpp"
 #include "inquiry/acct_search.hpp"
@@ -56,12 +54,8 @@ int write_csv(const std::vector<std::string>& command, AcctRows rows, const std:
 }
 
 int list(const Call& call) {
-  if (const Text user = call.get("-u")) {
-    const passwd* const entry = ::getpwnam(user->c_str());
-    if (entry == nullptr || entry->pw_uid != ::getuid()) return call.refuse("-u " + *user);
-  }
   std::vector<std::string> command{own_program(), "acct"};
-  for (const char* flag : {"-j", "-a", "-s", "-e", "-n"}) {
+  for (const char* flag : {"-j", "-a", "-s", "-e", "-n", "-u"}) {
     if (const Text value = call.get(flag)) command.insert(command.end(), {flag, *value});
   }
   const AcctRows rows = call.has("-r") ? AcctRows::loops : call.has("-l") ? AcctRows::nodes : AcctRows::steps;
@@ -74,7 +68,7 @@ int list(const Call& call) {
 
 const StandIn eacct{"eacct", "-j= -a= -s= -e= -n= -u= -l -r -c=", false,
                     "[-j JOB[.STEP],...] [-a NAME] [-s YYYY-MM-DD] [-e YYYY-MM-DD]\n"
-                    "       [-n N|all] [-u YOURSELF] [-l | -r] [-c FILE|no_file]\n\n"
+                    "       [-n N|all] [-u USER] [-l | -r] [-c FILE|no_file]\n\n"
                     "As 'jobcard acct': your last 20 recorded jobs. -l has a row for each node, and -r\n"
                     "for each node and ten seconds. -c writes EAR's CSV instead.",
                     list};

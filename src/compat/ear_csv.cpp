@@ -5,6 +5,7 @@
 #include "analysis/amounts.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
+#include "model/time_text.hpp"
 #include "views/tree_writer.hpp"
 
 namespace jobcard {

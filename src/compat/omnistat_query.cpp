@@ -9,6 +9,7 @@
 #include "analysis/amounts.hpp"
 #include "compat/stand_in.hpp"
 #include "model/printable.hpp"
+#include "model/time_text.hpp"
 #include "os/clock.hpp"
 #include "os/whole_file.hpp"
 #include "paint/paint.hpp"

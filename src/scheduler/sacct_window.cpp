@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/amounts.hpp"
+#include "model/time_text.hpp"
 
 namespace jobcard {
 namespace {

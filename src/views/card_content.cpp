@@ -7,6 +7,7 @@
 #include "analysis/amounts.hpp"
 #include "analysis/ending.hpp"
 #include "model/printable.hpp"
+#include "model/time_text.hpp"
 #include "scheduler/squeue.hpp"
 #include "views/hardware.hpp"
 

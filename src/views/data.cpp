@@ -6,6 +6,7 @@
 #include "analysis/ending.hpp"
 #include "analysis/nodes.hpp"
 #include "model/catalogue.hpp"
+#include "model/time_text.hpp"
 #include "views/findings.hpp"
 #include "views/hardware_data.hpp"
 #include "views/profile_data.hpp"

@@ -5,6 +5,7 @@
 #include "analysis/accounted_use.hpp"
 #include "analysis/amounts.hpp"
 #include "model/printable.hpp"
+#include "model/time_text.hpp"
 #include "views/data.hpp"
 
 namespace jobcard {

@@ -6,6 +6,7 @@
 #include "analysis/amounts.hpp"
 #include "model/cpu_set.hpp"
 #include "model/printable.hpp"
+#include "model/time_text.hpp"
 #include "views/terminal.hpp"
 
 namespace jobcard {

@@ -69,7 +69,7 @@ def test_each_has_help_and_refuses_an_unknown_flag_by_name(user):
     ("zerosum --zs:lock-duration x touch ran", "--zs:lock-duration"), ("zerosum", "no command"),
     ("erun --ear-policy=min_energy --program=true", "'--ear-policy=min_energy'"), ("erun true", "'true'"),
     ("erun --ear-cpufreq=2000000 --program=true", "'--ear-cpufreq'"), ("erun", "--program"),
-    ("eacct -lx", "'-x'"), ("eacct -u nonesuch", "'-u nonesuch'"), ("eacct -n 0 -c ran", "-n: '0' is not"),
+    ("eacct -lx", "'-x'"), ("eacct -n 0 -c ran", "-n: '0' is not"),
     ("seff -d 1", "'-d'"), ("seff", "JOB"), ("slurm top", "'top'"), ("slurm w p", "'watch p'"),
     ("slurm h 1day -r gpu", "'-r'"), ("slurm p more", "'more'"), ("slurm q -t", "'-t'"),
     ("ear-job-analytics --format runtime -j 1 -m cpi pck_power", "'-m pck_power'"),

@@ -7,6 +7,7 @@
 #include "analysis/amounts.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
+#include "model/time_text.hpp"
 #include "views/acct.hpp"
 
 namespace jobcard::database {
