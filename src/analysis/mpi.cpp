@@ -30,7 +30,9 @@ std::vector<std::vector<const RankRecord*>> split_into_launches(const std::vecto
   std::map<std::pair<Kind, int>, std::size_t> positions;
   std::vector<std::vector<const RankRecord*>> launches;
   for (const auto& [rank, node] : ranks) {
-    const Kind kind{rank->step, rank->size, ranks_with_number[rank->launch] >= rank->size ? rank->launch : 0};
+    // mpirun starts its own node's ranks in the script's step, and the others in a new one.
+    const bool is_numbered = rank->launch > Reading(0) && ranks_with_number[rank->launch] >= rank->size;
+    const Kind kind = is_numbered ? Kind{"", rank->size, rank->launch} : Kind{rank->step, rank->size, 0};
     const int number = appearances[{kind, rank->rank}]++;
     const std::size_t position = positions.try_emplace({kind, number}, launches.size()).first->second;
     if (position == launches.size()) launches.emplace_back();

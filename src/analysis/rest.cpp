@@ -29,6 +29,14 @@ void end_files_with_the_job(Evidence& evidence) {
     evidence.running = false;
   } else if (evidence.accounted && !is_unfinished(evidence.accounted->job.state)) {
     end_us = evidence.accounted->job.elapsed_us;
+  } else if (evidence.wait_status && !evidence.selection) {
+    // The script has ended, in another component of a heterogeneous job.
+    for (const Recording& file : evidence.recordings)
+      end_us = std::max({end_us, file.snapshot.job.time_us, file.snapshot.run.joined_us});
+    const auto is_over = [](const Recording& file) {
+      return file.snapshot.run.end_us || is_at_rest(file.snapshot.run);
+    };
+    if (std::ranges::all_of(evidence.recordings, is_over)) evidence.running = false;
   }
   if (!end_us) return;
   for (Recording& file : evidence.recordings) {

@@ -170,7 +170,9 @@ class Run {
   }
 
   int as_rank_of_recorded_job(const JobComponent& component) {
-    if (launch_->rank == 0 && !is_slurms_task()) return in_recorded_job(false);
+    // The plugin's recording has no control process until someone needs one.
+    if (launch_->rank == 0 && !is_slurms_task())
+      return in_recorded_job(!folder_of_plugin(component.raw_id).empty());
     const std::string ranks_here = std::to_string(launch_->ranks_on_node.value_or(1));
     const auto show_zombie = [&](pid_t command) {
       if (is_slurms_task())

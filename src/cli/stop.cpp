@@ -18,7 +18,8 @@ Failure leave_comment_on(const JobComponent& component, const std::string& targe
   const bool has_all_nodes = summary->job.nodes == std::ssize(summary->nodes);
   usage.watched_us =
       has_all_nodes ? measured.job.time_us.value_or(0) - measured.run.joined_us.value_or(0) : 0;
-  return leave_summary(component.raw_id, usage, settings.slurm_patience_us);
+  // To Slurm, the raw id of an array's last task or of a first component means all of them.
+  return leave_summary(component.id, usage, settings.slurm_patience_us);
 }
 
 }  // namespace

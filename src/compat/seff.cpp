@@ -73,7 +73,8 @@ std::string cpu_lines(const JobSummary& summary) {
                      clock(summary.job.elapsed_s));
 }
 
-/// seff's amounts are of all nodes together, and ours of one, so they are scaled by the card's share.
+/// From accounting, the share is of all nodes together, as seff's amounts are. A recording's is of the
+/// fullest.
 std::string memory_lines(const JobSummary& summary) {
   const JobSummary::Memory& memory = summary.memory;
   const Figure percent = summary.efficiency.memory_percent;
@@ -84,8 +85,10 @@ std::string memory_lines(const JobSummary& summary) {
                          : unknown(memory.unknown_because);
   std::string efficiency = "unknown";
   if (percent && per_node) {
-    efficiency = fmt::format("{:.2f}% of {}", *percent, size(*per_node * nodes));
-    if (nodes > 1) {
+    const bool of_all = nodes > 1 && summary.nodes.empty();
+    efficiency = fmt::format("{:.2f}% of {}", *percent, size(*per_node * (of_all ? nodes : 1)));
+    if (nodes > 1 && !of_all) efficiency += " per node";
+    if (of_all) {
       used = size(*percent / 100 * *per_node * nodes) + " (estimated maximum)";
       efficiency += " (" + size(*per_node) + "/node)";
     }

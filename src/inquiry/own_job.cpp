@@ -8,6 +8,7 @@
 #include "analysis/rest.hpp"
 #include "collector/protocol.hpp"
 #include "inquiry/job_files.hpp"
+#include "os/environment.hpp"
 #include "recording/store.hpp"
 #include "scheduler/squeue.hpp"
 
@@ -44,6 +45,16 @@ void add_earlier_files(JobFiles& files, std::vector<std::string> paths,
   for (Recording& file : *earlier) {
     if (file.snapshot.run.end_us && wanted(file.snapshot)) files.recordings.push_back(std::move(file));
   }
+}
+
+/// A step may have only some of the job's CPUs. We know its number here, and take that for every node.
+void narrow_to_own_step(JobFiles& files, const JobEnvironment& job) {
+  const auto has_more_here = [&](const Recording& file) {
+    return file.snapshot.run.node == host_name() && file.snapshot.run.requested_cpus > job.cpus_here;
+  };
+  if (!job.cpus_here || std::ranges::none_of(files.recordings, has_more_here)) return;
+  for (Recording& file : files.recordings)
+    file.snapshot.run.requested_cpus = std::min(file.snapshot.run.requested_cpus, job.cpus_here);
 }
 
 }  // namespace
@@ -83,6 +94,7 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
                                  is_step || nodes > 0 ? rank_patience_us : second_us, wanted, complete);
     if (files.recordings.empty()) continue;
     if (!selection) add_earlier_files(files, paths_with(own_folder, tag), wanted);
+    if (is_step) narrow_to_own_step(files, job);
     const bool goes_on = was_only_signalled(files, component);
     auto summary =
         summarise({std::move(files.recordings), {}, selection, files.running, wait_status, goes_on});

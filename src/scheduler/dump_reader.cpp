@@ -18,6 +18,20 @@ std::string hint_for(std::string_view line) {
   return "";
 }
 
+/// Slurm ends a job's row when the job shrinks, and begins another with the same start and the later steps.
+void continue_resized(AccountedJob& job, AccountingRow later) {
+  using Row = AccountingRow;
+  for (const auto allocated : {&Row::nodes, &Row::cpus, &Row::asked_cpus, &Row::gpus, &Row::memory_bytes})
+    later.*allocated = job.job.*allocated;
+  later.node_list = job.job.node_list;
+  for (const auto used : {&Row::total_cpu_us, &Row::user_cpu_us, &Row::system_cpu_us})
+    add_known(later.*used, job.job.*used);
+  for (Row& step : job.steps) {
+    if (step.state == "RESIZING") step.state = later.state;
+  }
+  job.job = std::move(later);
+}
+
 }  // namespace
 
 void DumpReader::add_line(std::string_view line) {
@@ -80,6 +94,8 @@ void DumpReader::add_row() {
     job_->steps.push_back(std::move(row_));
     return;
   }
+  if (job_ && job_->job.state == "RESIZING" && row_.id == job_->job.id)
+    return continue_resized(*job_, std::move(row_));
   if (job_) take_job_(std::move(*job_));
   job_ = AccountedJob{std::move(row_), {}};
 }

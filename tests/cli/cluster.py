@@ -42,9 +42,9 @@ class Cluster:
         wait_for(has_ended, seconds, pause=0.2)
         return self.output(job)
 
-    def finish(self, options, script, **more):
+    def finish(self, options, script, seconds=60, **more):
         job = self.submit(options, script, **more)
-        return job, self.wait(job)
+        return job, self.wait(job, seconds)
 
     def output(self, job):
         return "".join(path.read_text() for path in sorted(self.home.glob(f"slurm-{job}[._]*")))

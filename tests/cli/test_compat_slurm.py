@@ -71,6 +71,8 @@ Version = """, out), out
     report = cluster.report(job, env={"JOBCARD_DIR": "data"})
     assert report["job"]["nodes_recorded"] == 2 and not report["job"]["partial"]
     lines = cluster.run("seff", job, env={"JOBCARD_DIR": "data"}).stdout
+    assert f"Utilized: {report['memory']['peak_bytes'] / 2 ** 20:.2f} MB (on the fullest node)" in lines
+    assert "% of 300.00 MB per node\n" in lines
     assert re.search(r"GPUs reserved: \w+ \(x4\)\nGPU Utilized: 50%\nGPU VRAM Utilized: 10240 MB\n$", lines)
 
 

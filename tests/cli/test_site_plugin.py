@@ -192,6 +192,41 @@ def test_a_scripts_own_commands_join_the_recording_and_count_nothing_twice(clust
         assert functions(report) == KNOWN and not report["job"]["partial"]
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_run_under_mpirun_has_its_card(cluster, nodes):
+    job, out = cluster.finish(f"-N{nodes} -n2 --mem=400", "mpirun.openmpi jobcard run use_cpu spin 300")
+    assert len(cards(out)) == 1 and "| use_cpu | COMPLETED" in cards(out)[0] and not messages(out)
+    assert len(files(cluster, job)) == nodes
+
+
+def test_a_comment_goes_to_its_own_task_or_component_alone(cluster):
+    plug_in(cluster, "default=on comment=on")
+    array = cluster.submit("--array=1-2 --comment=project", """[ $SLURM_ARRAY_TASK_ID = 2 ] && exit
+until [ -e second-is-done ]; do sleep 0.1; done; use_cpu spin 500""")
+    het = cluster.submit("-N1 --comment=mine\nhetjob\n-N1 --comment=yours", "srun true : true")
+    wait_for(lambda: not cluster.squeue(f"{array}_2") and cluster.squeue(f"{array}_1"), 60, pause=0.2)
+    assert cluster.run("squeue", "-h", "-j", f"{array}_1", "-o", "%k").stdout == "project\n"
+    (cluster.home / "second-is-done").touch()
+    for job, own in (array, ["project"] * 2), (het, ["mine", "yours"]):
+        cluster.wait(job)
+        wait_for(lambda: sorted(re.sub(" jobcard1:[^ ]*$", "", line) for line in cluster.sacct(job, "Comment") if line)
+                 == own, pause=0.2)
+
+
+def test_cards_inside_a_job_know_a_steps_cpus_and_a_components_end(cluster):
+    (_, narrow), (_, het) = run_jobs(cluster, ("-N1 -n3", "srun -n1 -c2 --exact --ear-verbose=1 use_cpu spin 200"),
+                                     ("-N1 --jobcard=on\nhetjob\n-N1", "srun true : true"))
+    assert "of 2 CPUs" in narrow
+    assert "COMPLETED" in cards(het)[0] and "RUNNING" not in het
+
+
+def test_a_recording_grows_no_faster_than_its_steps(cluster):
+    job, out = cluster.finish("-N2", """for half in 1 2; do
+for _ in $(seq 90); do srun true; done; du -sb ~/.local/share/jobcard/$SLURM_JOB_ID | cut -f1; done""", seconds=300)
+    first, both = map(int, out.split())
+    assert both < 2 * first and cluster.report(job)["job"]["state"] == "COMPLETED"
+
+
 def test_marks_need_no_start(cluster):
     script = "jobcard mark one; srun use_cpu spin 400; jobcard mark --end; srun use_cpu spin 400"
     (single, single_out), (double, double_out) = run_jobs(cluster, ("-N1", script), ("-N2", script))

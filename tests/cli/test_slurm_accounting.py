@@ -138,13 +138,26 @@ def test_the_history(cluster, jobs):
 
 
 def test_a_job_that_runs_across_an_end_of_the_span_keeps_all_its_steps(cluster):
-    job, out = cluster.finish("-J across", "srun use_cpu spin 400; sleep 2; date +%FT%T; sleep 2; srun use_cpu spin 200")
+    job, out = cluster.finish("-J across", """srun use_cpu spin 400; sleep 2; date +%FT%T
+sleep 2; srun use_cpu spin 200""")
     wait_for(lambda: cluster.sacct(job, "JobName")[0] == "across", pause=0.2)
     for end in "--since", "--until":
         [listed] = json.loads(cluster.run("jobcard", "history", end, out.strip(), "--name", "across", "--format",
                                           "json").stdout)
         assert [step["id"] for step in listed["steps"]] == ["batch", "extern", "0", "1"]
         assert listed["cpu"] == cluster.report(job)["cpu"] and listed["cpu"]["used_s"] > 0.6
+
+
+def test_a_job_that_shrinks_is_one_job(cluster):
+    job, _ = cluster.finish("-J shrinks -N2 -n2", """srun use_cpu spin 500
+until sacct -nXj $SLURM_JOB_ID | grep -q shrinks; do sleep 0.5; done
+scontrol update JobId=$SLURM_JOB_ID NumNodes=1; . ./slurm_job_${SLURM_JOB_ID}_resize.sh
+srun -N1 -n1 use_cpu spin 500""")
+    wait_for(lambda: {f"{job}|COMPLETED", f"{job}.1|COMPLETED"} <= set(cluster.sacct(job, "JobID,State")), pause=0.2)
+    [listed] = json.loads(cluster.run("jobcard", "history", "--name", "shrinks", "--format", "json").stdout)
+    for report in listed, cluster.report(job):
+        assert (report["job"]["state"], report["job"]["nodes"], report["attempts"]) == ("COMPLETED", 2, [])
+        assert report["cpu"]["used_s"] == approx(1.6, abs=0.2)
 
 
 def test_a_dump_saved_with_every_field(cluster, jobs):

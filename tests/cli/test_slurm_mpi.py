@@ -22,6 +22,14 @@ def test_a_step_between_two_samples_keeps_its_calls(cluster):
     check_known_calls(cluster.report(f"{job}.1"))
 
 
+def test_mpiruns_ranks_are_one_launch_though_they_are_in_two_steps(cluster):
+    job, _ = cluster.finish(THREE_NODES, "mpirun.openmpi use_openmpi late 3000", command=("jobcard", "submit"))
+    mpi = cluster.report(job)["mpi"]
+    outside_s = [rank["elapsed_s"] - rank["mpi_s"] for rank in mpi["ranks"]]
+    assert mpi["load_balance"] == pytest.approx(sum(outside_s) / 3 / max(outside_s), abs=0.01)
+    assert mpi["load_balance"] < 0.8
+
+
 def test_env_after_start_adds_the_probe(cluster):
     job, out = cluster.finish(THREE_NODES, f"""jobcard start
 {SRUN} use_openmpi known

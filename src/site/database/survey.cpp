@@ -47,7 +47,7 @@ void take_line(std::vector<Surveyed>& jobs, std::string_view line) {
 
 bool is_over(const AccountingRow& job) {
   return job.step().empty() && parse_integer(job.raw_id) && job.submit_unix_s && job.start_unix_s &&
-         job.end_unix_s && !job.node_list.empty();
+         job.end_unix_s && !job.node_list.empty() && job.state != "RESIZING";
 }
 
 bool is_whole(const AccountedJob& job) {

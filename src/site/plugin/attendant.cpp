@@ -142,7 +142,7 @@ class Attendant {
       if (is_first() && (prints || writes_files)) warn(warning_);
     } else {
       // A file server shows the other nodes only what was synced.
-      if (has_card() && !ends_job)
+      if ((has_card() || writes_files) && !ends_job)
         give_order(socket_of_plugin(place_.raw_job_id), order::flush, 2 * second_us);
       if (writes_files) run_apart([&] { write_ear_files(); }, output_patience_us);
       if (prints) run_apart([&] { draw(wait_status); }, output_patience_us);

@@ -26,10 +26,11 @@ class NodeRecorder {
   void run() {
     open_file();
     if (sockets_.first_caller) serve(std::move(sockets_.first_caller), sockets_.first_line);
-    if (steps_.empty() && seat_ == Seat::extern_step) note_steps();
+    if (steps_.empty() && seat_ == Seat::extern_step) save_state();
     while (!over_ && !node_->sampler().job_is_over()) {
       serve_all();
       node_->sample_if_due();
+      note_steps();
       take_sockets();
     }
     close_file();
@@ -71,7 +72,7 @@ class NodeRecorder {
     plan_.age_us = node_->age_us();
     plan_.run_id = make_run_id(unix_time_us());
     open_file();
-    note_steps();
+    save_state();
   }
 
   void take_sockets() {
@@ -95,11 +96,21 @@ class NodeRecorder {
     return seat_ == Seat::extern_step && steps_.empty() ? Reading(0) : std::nullopt;
   }
 
-  void note_steps() {
+  void save_state() {
     die_of_sigterm(false);
     node_->run().processes_left = sign_of_rest();
     node_->flush_without_sync();
     die_of_sigterm(sign_of_rest().has_value());
+  }
+
+  /// Each saving writes all steps so far. So once there are many, a rest must wait ever longer to be noted.
+  void note_steps() {
+    constexpr std::int64_t prompt_rests = 64;
+    const Reading sign = sign_of_rest();
+    if (sign == node_->run().processes_left || (sign && monotonic_us() < rest_due_us_)) return;
+    save_state();
+    if (sign && ++rests_ > prompt_rests)
+      rest_due_us_ = monotonic_us() + (rests_ - prompt_rests) * second_us / 4;
   }
 
   void serve_all() {
@@ -130,7 +141,7 @@ class NodeRecorder {
     if (verb == order::begin_step) {
       answer(caller);  // The tasks wait for this, and need not wait for a file system.
       steps_.push_back({std::move(caller), std::string(take_word(rest)), node_->age_us()});
-      if (steps_.size() == 1 && seat_ == Seat::extern_step) note_steps();
+      note_steps();
       node_->obey(order::look);
     } else if (verb == order::follow) {
       change_interval(take_integer(rest));
@@ -197,6 +208,8 @@ class NodeRecorder {
   std::vector<Descriptor> followers_;
   std::vector<pollfd> watched_;
   std::int64_t lent_until_us_ = 0;
+  std::int64_t rests_ = 0;
+  std::int64_t rest_due_us_ = 0;
   bool has_inbox_ = false;
   bool over_ = false;
 };
