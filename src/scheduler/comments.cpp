@@ -8,6 +8,7 @@
 
 #include "model/scan.hpp"
 #include "scheduler/slurm_command.hpp"
+#include "scheduler/squeue.hpp"
 
 namespace jobcard {
 namespace {
@@ -134,15 +135,12 @@ CommentedUsage read_comments(const AccountingRow& job) {
 
 Failure leave_summary(const std::string& job_id, const CommentedUsage& usage, std::int64_t patience_us) {
   constexpr std::size_t longest_comment = 1000;
-  std::optional<std::string> comment;
-  if (auto failure = ask_slurm({"squeue", "--noheader", "--jobs=" + job_id, "--format=%k"}, patience_us,
-                               [&](std::string_view line) {
-                                 comment = comment ? comment->append("\n").append(line) : std::string(line);
-                               })) {
-    return failure;
-  }
-  if (!comment) return Error{"squeue does not list job " + job_id};
-  const std::string updated = with_our_summary(*comment == "(null)" ? "" : *comment, usage);
+  const auto listed = ask_queue({"--jobs=" + job_id}, patience_us);
+  if (!listed) return listed.error();
+  // squeue lists all of a heterogeneous job's components, whichever is named.
+  const auto own = std::ranges::find(*listed, job_id, &QueuedJob::id);
+  if (own == listed->end()) return Error{"squeue does not list job " + job_id};
+  const std::string updated = with_our_summary(own->comment, usage);
   if (updated.size() > longest_comment)
     return Error{"the job's comment is left as it is", "there is no room in it"};
   return ask_slurm({"scontrol", "update", "JobId=" + job_id, "Comment=" + updated}, patience_us,

@@ -13,7 +13,7 @@ Result<std::vector<QueuedJob>> ask_queue(const std::vector<std::string>& selecti
   const std::string separator = make_separator();
   std::string format = "--format=";
   // A record starts with a separator too, so that a newline in a name is only text.
-  for (const char letter : std::string_view("iAPjuTrNMSl"))
+  for (const char letter : std::string_view("iAPjuTrNMSlk"))
     format.append(separator).append("%").push_back(letter);
   std::vector<std::string> arguments{"squeue", "--noheader", format};
   arguments.insert(arguments.end(), selection.begin(), selection.end());
@@ -34,6 +34,7 @@ Result<std::vector<QueuedJob>> ask_queue(const std::vector<std::string>& selecti
     QueuedJob job{next(), next(), next(), next(), next(), next(), next(), next(), next(), next(), {}, {}};
     job.elapsed_us = parse_slurm_duration(job.elapsed);
     job.limit_us = parse_slurm_duration(next());
+    if (std::string comment = next(); comment != "(null)") job.comment = std::move(comment);
     jobs.push_back(std::move(job));
   }
   return jobs;

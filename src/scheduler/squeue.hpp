@@ -20,6 +20,7 @@ struct QueuedJob {
   std::string start;  ///< When it did, or is expected to.
   Reading elapsed_us;
   Reading limit_us;
+  std::string comment{};
 };
 
 /// One call of squeue.
