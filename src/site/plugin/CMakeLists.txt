@@ -12,8 +12,7 @@ target_compile_definitions(spank_jobcard PRIVATE _GNU_SOURCE)
 # Slurm loads it, and has no sanitizer's runtime.
 target_compile_options(spank_jobcard PRIVATE -fno-sanitize=all)
 target_link_options(spank_jobcard PRIVATE -fno-sanitize=all -Wl,--as-needed)
-set_target_properties(spank_jobcard PROPERTIES PREFIX "" C_STANDARD 99
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/jobcard)
+set_target_properties(spank_jobcard PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/jobcard)
 install(TARGETS spank_jobcard LIBRARY DESTINATION lib/jobcard)
 
 add_inner_program(jobcard-plugin attendant.cpp keeper.cpp main.cpp node_recorder.cpp plan_file.cpp)
