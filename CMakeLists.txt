@@ -43,6 +43,7 @@ if(JOBCARD_FUZZ)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 
 add_executable(uneven_work EXCLUDE_FROM_ALL examples/uneven_work.cpp)
 target_link_libraries(uneven_work PRIVATE Threads::Threads)

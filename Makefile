@@ -9,7 +9,7 @@ cluster := $(if $(filter 0,$(shell id -u)),cluster)
 # $(call build,FOLDER,TARGET,CMAKE OPTIONS)
 build = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && cmake --build $(1) --target $(2)
 
-.PHONY: demo test lint sanitize bench fuzz clean
+.PHONY: demo test lint sanitize bench fuzz soak package clean
 
 demo:
 	@scripts/install-packages build
@@ -17,7 +17,7 @@ demo:
 	JOBCARD_DIR=$(BUILD)/demo $(release)/bin/jobcard run --cpus 2 --mem 512M --time 0:30 -- $(release)/bin/uneven_work
 
 test:
-	@scripts/install-packages build test $(cluster)
+	@scripts/install-packages build test package $(cluster)
 	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
 	$(release)/bin/unit_tests --gtest_brief=1
 	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest -m 'not alone'
@@ -43,10 +43,22 @@ fuzz:
 	@scripts/install-packages build test fuzz
 	@$(call build,$(release),jobcard)
 	@$(call build,$(BUILD)/fuzz,fuzz_reader,-DJOBCARD_DEVELOPER=ON -DJOBCARD_SANITIZE=ON -DJOBCARD_FUZZ=ON \
-	  -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
+	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22)
 	$(release)/bin/jobcard run --quiet --output $(BUILD)/fuzz/corpus --cpus 2 --mem 1G -- sh -c 'sleep 1.2 & wait'
 	$(BUILD)/fuzz/bin/fuzz_reader -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/fuzz/ \
 	  -print_final_stats=1 -verbosity=0 $(BUILD)/fuzz/corpus
+
+soak:
+	@scripts/install-packages build test cluster
+	@$(call build,$(release),all,-DJOBCARD_DEVELOPER=ON)
+	JOBCARD_BUILD=$(release) $(PYTHON) -m pytest -n 0 -s tests/cli/soak.py
+
+package:
+	@scripts/install-packages build package
+	@$(call build,$(release),all)
+	$(PYTHON) packaging/package.py deb $(release) $(BUILD)
+	scripts/build-with-conda $(BUILD)/portable
+	$(PYTHON) packaging/package.py tarball $(BUILD)/portable $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

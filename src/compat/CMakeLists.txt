@@ -27,9 +27,3 @@ add_stand_ins(jobcard-compat-draw
   SOURCES drawing_main.cpp ear_job_analytics.cpp omnistat_query.cpp
   LIBRARIES jobcard_paint
   NAMES ear-job-analytics ear-job-visualizer omnistat-query query.py)
-
-foreach(module jobcard jobcard-compat)
-  string(COMPARE EQUAL ${module} jobcard-compat offers_stand_ins)
-  configure_file(${PROJECT_SOURCE_DIR}/packaging/modulefile.in ${PROJECT_BINARY_DIR}/share/modulefiles/${module} @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/share/modulefiles/${module} DESTINATION share/modulefiles)
-endforeach()

@@ -248,9 +248,14 @@ def test_every_query_of_the_dashboards(site, engine):
     spun = f'jobcard_job_cpu_seconds_total{{jobid="{site.bob}"}}'
     total_s = site.values(jobid=site.bob)["job_cpu_seconds_total"]
     wait_for(lambda: site.query(engine, f"{spun} offset 3s >= {total_s}"), 60, 0.2)
-    wait_for(lambda: len(site.query(engine, "rate(jobcard_meter_energy_span_seconds_total[6s]) > 0")) == 2, 60, 0.2)
-    now_s = time.time() - 1
-    window_s = round(now_s - site.idle_unix_s) + 1  # From before bob's work to after it.
+
+    def window_with_power():
+        """From before bob's work to after it, and long enough for both nodes to have read their meters again."""
+        end_s = time.time() - 1
+        length_s = round(end_s - site.idle_unix_s) + 1
+        read = site.query(engine, f"rate(jobcard_meter_energy_span_seconds_total[{length_s}s]) > 0", time=end_s)
+        return len(read) == 2 and (end_s, length_s)
+    now_s, window_s = wait_for(window_with_power, 60, 0.2)
 
     def results(name, job):
         def filled(text):
