@@ -42,11 +42,9 @@ FUZZ_SECONDS ?= 60
 fuzz:
 	@scripts/install-packages build test fuzz
 	@$(call build,$(release),jobcard)
-	@$(call build,$(BUILD)/fuzz,fuzz_reader,-DJOBCARD_DEVELOPER=ON -DJOBCARD_SANITIZE=ON -DJOBCARD_FUZZ=ON \
+	@$(call build,$(BUILD)/fuzz,fuzz_reader fuzz_parsers,-DJOBCARD_DEVELOPER=ON -DJOBCARD_SANITIZE=ON -DJOBCARD_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22)
-	$(release)/bin/jobcard run --quiet --output $(BUILD)/fuzz/corpus --cpus 2 --mem 1G -- sh -c 'sleep 1.2 & wait'
-	$(BUILD)/fuzz/bin/fuzz_reader -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/fuzz/ \
-	  -print_final_stats=1 -verbosity=0 $(BUILD)/fuzz/corpus
+	tests/fuzz/run $(BUILD)/fuzz $(release)/bin/jobcard $(FUZZ_SECONDS) $(ONLY)
 
 soak:
 	@scripts/install-packages build test cluster

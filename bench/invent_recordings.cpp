@@ -34,6 +34,7 @@ InventedNode invent(const std::string& name, std::int64_t nodes, std::int64_t mi
 }  // namespace
 }  // namespace jobcard
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a bad number may end it.
 int main(int count, char** words) {
   using namespace jobcard;
   if (count != 4) return 2;

@@ -2,8 +2,8 @@
 
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 #include <numeric>
+#include <print>
 #include <span>
 #include <thread>
 #include <vector>
@@ -31,6 +31,6 @@ int main() {
   refined = std::vector<double>();
 
   relax(cells, 1000ms);
-  std::printf("The mean is %.6f\n",
-              std::reduce(cells.begin(), cells.end()) / static_cast<double>(cells.size()));
+  std::println("The mean is {:.6f}",
+               std::reduce(cells.begin(), cells.end()) / static_cast<double>(cells.size()));
 }

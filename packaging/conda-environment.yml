@@ -7,6 +7,7 @@ dependencies:
   - cmake >=4.4
   - ninja
   - nodejs >=26  # For npm, which has dygraphs.
+  - patchelf
   - pkg-config
   - cairo
   - cli11

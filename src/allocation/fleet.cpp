@@ -55,7 +55,7 @@ void Fleet::launch(bool script_is_on_a_node) {
     spawn_collectors(wishes);
     await_answers(nodes, launch_patience_us + nodes * launch_patience_per_node_us);
     if (answers_ > 0 || running() || launcher_ != LauncherKind::srun) break;
-    const bool is_of_network = upper_case(complaint_).find("NETWORK") != std::string::npos;
+    const bool is_of_network = upper_case(complaint_).contains("NETWORK");
     if (is_of_network && std::exchange(wishes.no_network, false)) continue;
     if (plans_.front().job.gpus_on_first_node <= Reading(0) || !std::exchange(wishes.all_gpus, false)) break;
   }
@@ -96,8 +96,7 @@ void Fleet::await_answers(std::int64_t expected, std::int64_t patience_us) {
 }
 
 bool Fleet::running() const {
-  return std::any_of(children_.begin(), children_.end(),
-                     [](const Child& child) { return child.holds_collectors; });
+  return std::ranges::any_of(children_, [](const Child& child) { return child.holds_collectors; });
 }
 
 bool Fleet::wait(std::int64_t deadline_us, const std::vector<int>& others) {
@@ -126,7 +125,7 @@ void Fleet::take_line(std::string_view line) {
   if (at == std::string_view::npos) {
     // The launcher reports a lost node at once, so the rest need not be given the full time.
     const std::string upper = upper_case(line);
-    if (upper.find("ERROR") == std::string::npos && upper.find("EXIT") == std::string::npos) return;
+    if (!upper.contains("ERROR") && !upper.contains("EXIT")) return;
     if (complaint_.empty()) complaint_ = trim(line).substr(0, 300);
     deadline_us_ = std::min(deadline_us_, monotonic_us() + 2 * second_us);
     return;

@@ -18,7 +18,7 @@ Reading if_positive(Reading value) { return value > Reading(0) ? value : std::nu
 std::int64_t nodes_of(const AccountingRow& row) { return std::max<std::int64_t>(row.nodes.value_or(1), 1); }
 bool is_out_of_memory(const AccountingRow& row) { return row.state.starts_with("OUT_OF_ME"); }
 
-Reading over_all_tasks(const AccountingRow& step, Reading AccountingRow::Usage::*amount) {
+Reading over_all_tasks(const AccountingRow& step, Reading AccountingRow::Usage::* amount) {
   return step.all_tasks.*amount ? step.all_tasks.*amount : times(step.per_task.*amount, step.tasks);
 }
 

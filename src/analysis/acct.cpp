@@ -1,5 +1,6 @@
 #include "analysis/acct.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -23,9 +24,9 @@ std::string own_step(const RunRecord& run) {
 }
 
 bool has_probe(const Snapshot& node) {
-  return node.run.probe ||
-         std::any_of(node.processes.begin(), node.processes.end(),
-                     [](const ProcessRecord& process) { return process.probe.has_value(); });
+  return node.run.probe || std::ranges::any_of(node.processes, [](const ProcessRecord& process) {
+           return process.probe.has_value();
+         });
 }
 
 Figure io_bytes_per_s(const JobRecord& job, Figure elapsed_s) {

@@ -1,5 +1,6 @@
 #include "analysis/comparison.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
@@ -109,8 +110,7 @@ void judge_scaling(Comparison& comparison, const std::vector<Column*>& whole, do
 
 void take_resources(Comparison& comparison, const std::vector<Column*>& whole, double doubling_speedup) {
   const auto has_gpus = [](const Column* column) { return column->gpus > 0; };
-  if (std::any_of(whole.begin(), whole.end(), has_gpus) &&
-      !std::all_of(whole.begin(), whole.end(), has_gpus)) {
+  if (std::ranges::any_of(whole, has_gpus) && !std::ranges::all_of(whole, has_gpus)) {
     comparison.notes.emplace_back("Only some of the jobs had GPUs, so there is no verdict on scaling.");
     return;
   }
@@ -129,7 +129,7 @@ void take_resources(Comparison& comparison, const std::vector<Column*>& whole, d
   }
   judge_scaling(comparison, whole, doubling_speedup);
   const auto is_judged = [](const Column* column) { return column->scaling.has_value(); };
-  if (whole.size() > 1 && std::none_of(whole.begin(), whole.end(), is_judged))
+  if (whole.size() > 1 && std::ranges::none_of(whole, is_judged))
     comparison.notes.push_back("They had the same number of " + comparison.resource +
                                ", so there is no verdict on scaling.");
 }
@@ -170,7 +170,7 @@ std::vector<Comparison::Change> changes(const Comparison& comparison, const std:
     for (auto& [path, time_s] : profiles[index])
       by_path.try_emplace(std::move(path), absent).first->second[index] = time_s;
   }
-  const auto first = static_cast<std::size_t>(std::find(absent.begin(), absent.end(), 0.0) - absent.begin());
+  const auto first = static_cast<std::size_t>(std::ranges::find(absent, 0.0) - absent.begin());
   std::vector<Comparison::Change> found;
   for (const auto& [path, times_s] : by_path) {
     Comparison::Change& change = found.emplace_back(Comparison::Change{path, times_s});
@@ -179,7 +179,7 @@ std::vector<Comparison::Change> changes(const Comparison& comparison, const std:
       if (std::abs(change_s) > std::abs(change.change_s)) change.change_s = change_s;
     }
   }
-  std::stable_sort(found.begin(), found.end(), [](const auto& left, const auto& right) {
+  std::ranges::stable_sort(found, [](const auto& left, const auto& right) {
     return std::abs(left.change_s) > std::abs(right.change_s);
   });
   return found;

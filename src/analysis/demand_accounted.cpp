@@ -1,5 +1,6 @@
 // What a job needed, as far as accounting's sums and samples prove it.
 
+#include <algorithm>
 #include <set>
 
 #include "analysis/demand_measure.hpp"
@@ -17,7 +18,7 @@ struct Work {
 };
 
 bool overlap(Steps steps, double elapsed_s) {
-  std::sort(steps.begin(), steps.end(), [](const AccountingRow* left, const AccountingRow* right) {
+  std::ranges::sort(steps, [](const AccountingRow* left, const AccountingRow* right) {
     return std::tie(left->start_unix_s, left->end_unix_s) < std::tie(right->start_unix_s, right->end_unix_s);
   });
   Reading busy_until_s;

@@ -1,5 +1,6 @@
 #include "analysis/demand_measure.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 #include "analysis/ending.hpp"
@@ -46,7 +47,7 @@ bool has_failed_step(const AccountedPart& accounted) {
                                    (!step.signal || step.signal == SIGTERM || step.signal == SIGKILL);
     return !ran_in_background;
   };
-  return accounted.row.step().empty() && std::any_of(job.steps.begin(), job.steps.end(), failed);
+  return accounted.row.step().empty() && std::ranges::any_of(job.steps, failed);
 }
 
 /// The same holds for a command under `run`. It says nothing of another command.

@@ -1,5 +1,6 @@
 // What a job needed, from a recording of all of it.
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -73,13 +74,13 @@ bool is_task_farm(const JobSummary& summary) {
       if (part.kind == static_cast<std::int64_t>(PartKind::step) && parse_integer(part.name))
         spans_us.emplace_back(part.start_us, part.time_us);
     }
-    std::sort(spans_us.begin(), spans_us.end());
+    std::ranges::sort(spans_us);
     // The end of a step is noticed at the next sample.
     const std::int64_t slack_us = 2 * node.run.interval_us.value_or(second_us);
     const auto overlaps = [&](const auto& first, const auto& next) {
       return next.first.value_or(0) + slack_us < first.second;
     };
-    if (std::adjacent_find(spans_us.begin(), spans_us.end(), overlaps) != spans_us.end()) return true;
+    if (std::ranges::adjacent_find(spans_us, overlaps) != spans_us.end()) return true;
   }
   return false;
 }

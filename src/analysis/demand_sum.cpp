@@ -1,5 +1,7 @@
 #include "analysis/demand_sum.hpp"
 
+#include <algorithm>
+
 namespace jobcard {
 namespace {
 
@@ -27,7 +29,7 @@ void DemandSum::add(std::size_t position, const Demand& member) {
   const bool is_again = position < outcomes_.size();
   outcomes_.resize(std::max(outcomes_.size(), position + 1));
   outcomes_[position] = member.outcome;
-  if (member.id.find('_') != std::string::npos) {
+  if (member.id.contains('_')) {
     if (member.elapsed_s) add_task(member);
     array_.restarted = array_.restarted || is_again;
     return;
@@ -95,7 +97,7 @@ std::vector<Demand> DemandSum::finish(const std::string& id) && {
     return {std::move(array_)};
   }
   // Components end together.
-  const Outcome worst = *std::max_element(outcomes_.begin(), outcomes_.end());
+  const Outcome worst = *std::ranges::max_element(outcomes_);
   const bool timed_out = std::count(outcomes_.begin(), outcomes_.end(), Outcome::timed_out) > 0;
   Figure elapsed_s;
   for (const Demand& component : components_) elapsed_s = std::max(elapsed_s, component.elapsed_s);

@@ -54,8 +54,8 @@ std::string cause_of_death(const JobSummary::Job& job, bool under_slurm) {
 
 /// srun's tasks are started by Slurm, outside the process tree of a single command.
 bool misses_steps(const JobSummary& summary) {
-  return std::any_of(summary.nodes.begin(), summary.nodes.end(), [](const Snapshot& node) {
-    return std::any_of(node.processes.begin(), node.processes.end(), [](const ProcessRecord& process) {
+  return std::ranges::any_of(summary.nodes, [](const Snapshot& node) {
+    return std::ranges::any_of(node.processes, [](const ProcessRecord& process) {
       return process.name == "srun" && process.step.empty();
     });
   });

@@ -20,7 +20,7 @@ JobSummary::Range range_of(const std::vector<Member>& members, Measure measure) 
     if (has_run(member) && measure(member)) values.push_back(*measure(member));
   }
   if (values.empty()) return {};
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return {values.front(), (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.back()};
 }
 
@@ -29,9 +29,8 @@ void find_outliers(JobSummary::Family& family, Measure measure, const JobSummary
                    double least_gap, const char* above, const char* below) {
   if (!range.median || std::count_if(family.members.begin(), family.members.end(), has_run) < 3) return;
   const auto add = [&](Figure extreme, const char* how) {
-    const auto found = std::find_if(family.members.begin(), family.members.end(), [&](const Member& member) {
-      return has_run(member) && measure(member) == extreme;
-    });
+    const auto found = std::ranges::find_if(
+        family.members, [&](const Member& member) { return has_run(member) && measure(member) == extreme; });
     if (std::abs(*extreme - *range.median) >= least_gap) family.outliers.emplace_back(found->id, how);
   };
   if (*range.maximum >= 2 * *range.median) add(range.maximum, above);
@@ -43,8 +42,8 @@ std::string state_of(const std::map<std::string, std::int64_t>& tasks_by_state) 
     const std::string& state = entry.first;
     return std::tuple(state == "RUNNING", is_unfinished(state), state != "COMPLETED", entry.second);
   };
-  return std::max_element(tasks_by_state.begin(), tasks_by_state.end(),
-                          [&](const auto& left, const auto& right) { return rank(left) < rank(right); })
+  return std::ranges::max_element(
+             tasks_by_state, [&](const auto& left, const auto& right) { return rank(left) < rank(right); })
       ->first;
 }
 
@@ -82,7 +81,7 @@ void FamilySum::add(const JobSummary& member) {
   summary_.efficiency.time_percent =
       std::max(summary_.efficiency.time_percent, member.efficiency.time_percent);
   job.elapsed_s = std::max(job.elapsed_s, member.job.elapsed_s);
-  const bool is_array = member.job.id.find('_') != std::string::npos;
+  const bool is_array = member.job.id.contains('_');
   if (is_array) job.nodes = std::max(job.nodes, member.job.nodes);
   if (!is_array && is_new) add_known(job.nodes, member.job.nodes);
   if (member.job.start_unix_us)
@@ -96,7 +95,7 @@ JobSummary FamilySum::finish(const std::string& id) && {
   JobSummary::Family& family = summary_.family.emplace(JobSummary::Family{});
   summary_.memory.oom_kills.reset();  // Those of one task.
   family.members = std::move(members_);
-  family.is_array = family.members.front().id.find('_') != std::string::npos;
+  family.is_array = family.members.front().id.contains('_');
   for (const Member& member : family.members)
     family.tasks_by_state[member.state] += count_array_tasks(member.id).value_or(1);
   const Measure elapsed = [](const Member& member) { return member.elapsed_s; };

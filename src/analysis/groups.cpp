@@ -18,7 +18,7 @@ template <class Record>
 using Members = std::vector<const Record*>;
 
 template <class Record>
-Figure sum(const Members<Record>& members, Reading Record::*member) {
+Figure sum(const Members<Record>& members, Reading Record::* member) {
   Figure total;
   for (const Record* record : members) {
     if (record->*member) total = total.value_or(0) + static_cast<double>(*(record->*member));
@@ -27,14 +27,14 @@ Figure sum(const Members<Record>& members, Reading Record::*member) {
 }
 
 template <class Record>
-Figure mean(const Members<Record>& members, Reading Record::*member) {
+Figure mean(const Members<Record>& members, Reading Record::* member) {
   const Figure total = sum(members, member);
   return total ? Figure(*total / static_cast<double>(members.size())) : std::nullopt;
 }
 
 /// Start times and the split of CPU time come in ticks, so a shorter life gives no usable share.
 template <class Record>
-Figure share_of_life(const Members<Record>& members, Reading Record::*member) {
+Figure share_of_life(const Members<Record>& members, Reading Record::* member) {
   constexpr double shortest_life_us = 50'000;
   const double life_us =
       sum(members, &Record::time_us).value_or(0) - sum(members, &Record::start_us).value_or(0);
@@ -82,7 +82,7 @@ Binding binding_of(const Members<Record>& members) {
 }
 
 template <class Record>
-std::string ranges_of(const Members<Record>& members, Reading Record::*member) {
+std::string ranges_of(const Members<Record>& members, Reading Record::* member) {
   std::set<int> numbers;
   for (const Record* record : members) {
     if (record->*member) numbers.insert(static_cast<int>(*(record->*member)));
@@ -121,7 +121,7 @@ std::vector<Members<Record>> keep_busiest(std::vector<Members<Record>> groups) {
 }
 
 template <class Record>
-Members<Record> pointers_to(std::span<const Snapshot> nodes, std::vector<Record> Snapshot::*list) {
+Members<Record> pointers_to(std::span<const Snapshot> nodes, std::vector<Record> Snapshot::* list) {
   Members<Record> members;
   for (const Snapshot& node : nodes) {
     for (const Record& record : node.*list) members.push_back(&record);
@@ -140,7 +140,7 @@ std::vector<ThreadGroup> group_threads(const Members<ThreadRecord>& threads, boo
   for (const auto& members : keep_busiest(fold(threads, key_of, of_several_processes))) {
     const std::string role = members.front()->role;
     const bool one_role =
-        std::all_of(members.begin(), members.end(), [&](const auto* thread) { return thread->role == role; });
+        std::ranges::all_of(members, [&](const auto* thread) { return thread->role == role; });
     Figure faults = mean(members, &ThreadRecord::minor_faults);
     if (faults) *faults += mean(members, &ThreadRecord::major_faults).value_or(0);
     groups.push_back(

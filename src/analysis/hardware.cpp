@@ -27,7 +27,7 @@ class Mean {
   Figure maximum_;
 };
 
-MeanAndMax level_of(const Spread<GpuRecord>& gpu, Reading GpuRecord::*thousandths) {
+MeanAndMax level_of(const Spread<GpuRecord>& gpu, Reading GpuRecord::* thousandths) {
   return {units(gpu.mean.*thousandths), units(gpu.maximum.*thousandths)};
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <span>
 #include <tuple>
@@ -14,7 +15,7 @@ std::vector<PlacedRank> ranks_by_start(const std::vector<Snapshot>& nodes) {
   for (const Snapshot& node : nodes) {
     for (const RankRecord& rank : node.ranks) ranks.emplace_back(&rank, &node);
   }
-  std::stable_sort(ranks.begin(), ranks.end(), [](const PlacedRank& left, const PlacedRank& right) {
+  std::ranges::stable_sort(ranks, [](const PlacedRank& left, const PlacedRank& right) {
     return left.first->start_us < right.first->start_us;
   });
   return ranks;
@@ -103,7 +104,7 @@ std::vector<MpiSummary::Function> add_up_functions(const std::vector<Snapshot>& 
       function.percent = percent_of(function.total_s, all_ranks_s);
     rows.push_back(std::move(function));
   }
-  std::stable_sort(rows.begin(), rows.end(), [](const auto& left, const auto& right) {
+  std::ranges::stable_sort(rows, [](const auto& left, const auto& right) {
     return std::pair(left.percent, left.total_s) > std::pair(right.percent, right.total_s);
   });
   return rows;
@@ -117,8 +118,7 @@ std::vector<MpiSummary::Traffic> add_up_traffic(const std::vector<Snapshot>& nod
   const auto by_ranks = [](const auto* left, const auto* right) {
     return std::tie(left->sender, left->receiver) < std::tie(right->sender, right->receiver);
   };
-  if (!std::is_sorted(records.begin(), records.end(), by_ranks))
-    std::sort(records.begin(), records.end(), by_ranks);
+  if (!std::ranges::is_sorted(records, by_ranks)) std::ranges::sort(records, by_ranks);
   std::vector<MpiSummary::Traffic> rows;
   for (const TrafficRecord* record : records) {
     if (rows.empty() || by_ranks(&rows.back(), record)) rows.push_back({record->sender, record->receiver});

@@ -1,5 +1,7 @@
 #include "analysis/node_energy.hpp"
 
+#include <algorithm>
+
 #include "analysis/hardware.hpp"
 #include "analysis/nodes.hpp"
 #include "model/cpu_set.hpp"
@@ -38,12 +40,12 @@ Figure share_of_node(const Snapshot& node, const MeterRecord& meters) {
 }
 
 void join(std::string& known, const std::string& more) {
-  if (known.find(more) == std::string::npos) known.append(known.empty() ? "" : "; ").append(more);
+  if (!known.contains(more)) known.append(known.empty() ? "" : "; ").append(more);
 }
 
 }  // namespace
 
-Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::*millijoules) {
+Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::* millijoules) {
   return ratio(as_joules(meters.*millijoules), gpus_covered(meters));
 }
 
@@ -93,8 +95,7 @@ EnergySummary summarise_energy(const std::vector<Snapshot>& nodes) {
       join(summary.estimated_because, "time without readings is filled at the mean power");
     if (meters.all_gpu_energy_mj.value_or(0) > meters.gpu_energy_mj.value_or(0) * 101 / 100 + 1000)
       join(summary.estimated_because, "GPUs that are not the job's are taken off");
-    if (std::any_of(node.gpus.values.begin(), node.gpus.values.end(),
-                    [](const GpuRecord& gpu) { return gpu.power_is_shared == 1; }))
+    if (std::ranges::any_of(node.gpus.values, [](const GpuRecord& gpu) { return gpu.power_is_shared == 1; }))
       join(summary.estimated_because, "a GPU shares its meter with one that is not the job's");
   }
   summary.is_estimate = !summary.estimated_because.empty();

@@ -17,7 +17,7 @@ struct NodeEnergy {
 };
 
 /// One of the GPUs' energies, over all the row's time: a driver starts late, and may fall silent.
-Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::*millijoules);
+Figure filled_gpu_joules(const MeterRecord& meters, Reading MeterRecord::* millijoules);
 
 NodeEnergy energy_of_node(const MeterRecord& meters);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "analysis/part.hpp"
@@ -50,7 +51,7 @@ void renumber(Snapshot& snapshot, std::int64_t file_number) {
 
 /// A process that lived through two recordings is in both; the later knows more.
 template <class Record>
-void append_new(std::vector<Record>& rows, std::vector<Record>& earlier, Reading Record::*id) {
+void append_new(std::vector<Record>& rows, std::vector<Record>& earlier, Reading Record::* id) {
   std::multimap<Reading, Reading> starts;
   for (const Record& row : rows) starts.emplace(row.*id, row.start_us);
   for (Record& row : earlier) {
@@ -150,8 +151,8 @@ void raise_io_to_steps(Snapshot& node) {
 
 /// `files` are in the order in which they were started.
 Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
-  const auto whole_job = std::find_if(files.rbegin(), files.rend(),
-                                      [](const Snapshot& file) { return file.run.joined_us.has_value(); });
+  const auto whole_job = std::ranges::find_if(
+      std::views::reverse(files), [](const Snapshot& file) { return file.run.joined_us.has_value(); });
   const bool has_whole_job = whole_job != files.rend();
   Snapshot& last = has_whole_job ? *whole_job : files.back();
   const std::int64_t origin_us = start_of(has_whole_job ? last : files.front());
@@ -209,7 +210,7 @@ Origin origin_of(const Recording& recording, const std::optional<Selection>& sel
 void list_series(std::vector<SeriesFile>& files, std::vector<Origin>& origins, std::size_t node,
                  std::int64_t start_unix_us) {
   const bool has_whole_job =
-      std::any_of(origins.begin(), origins.end(), [](const Origin& origin) { return origin.joined_us; });
+      std::ranges::any_of(origins, [](const Origin& origin) { return origin.joined_us.has_value(); });
   for (Origin& origin : origins) {
     if (origin.path.empty() || (has_whole_job && !origin.joined_us)) continue;
     const std::int64_t shift_us = origin.start_unix_us - start_unix_us;
@@ -229,7 +230,7 @@ void sort_by_serial(std::vector<Record>& rows) {
 std::vector<Snapshot> merge_by_node(std::vector<Recording> recordings,
                                     const std::optional<Selection>& selection,
                                     std::vector<SeriesFile>& series_files) {
-  std::sort(recordings.begin(), recordings.end(), [](const Recording& left, const Recording& right) {
+  std::ranges::sort(recordings, [](const Recording& left, const Recording& right) {
     return left.snapshot.run.id < right.snapshot.run.id;
   });
   std::map<std::pair<std::size_t, std::string>, std::vector<Snapshot>> files_by_node;

@@ -173,7 +173,7 @@ std::vector<JobSummary::Stretch> summarise_timeline(const std::vector<TimelineRe
   TimelineRecord before;
   for (const TimelineRecord& point : points) {
     if (point.time_us <= Reading(before.time_us.value_or(0))) continue;
-    const auto growth = [&](Reading TimelineRecord::*counter) {
+    const auto growth = [&](Reading TimelineRecord::* counter) {
       const Reading now = point.*counter;
       return now ? Figure(*now - std::exchange(before.*counter, now).value_or(0)) : std::nullopt;
     };

@@ -91,7 +91,7 @@ std::optional<Stall> find_stall(const std::vector<Snapshot>& nodes) {
   const Span shared = shared_by_all(nodes, kept_stall);
   if (shared.end_us <= shared.start_us) return std::nullopt;
   const Span all = recorded_span(nodes);
-  const bool goes_on = std::all_of(nodes.begin(), nodes.end(), [&](const Snapshot& node) {
+  const bool goes_on = std::ranges::all_of(nodes, [&](const Snapshot& node) {
     // A step or a mark has no totals of its own for this.
     const bool is_recent = recorded_span(node).end_us - kept_stall(node).end_us < second_us;
     return left_before(node, shared.end_us) ||
@@ -99,8 +99,8 @@ std::optional<Stall> find_stall(const std::vector<Snapshot>& nodes) {
   });
   // Taking the stacks may have stirred the job before the kill.
   const Span aftermath{shared.start_us, std::min(shared.end_us + 150 * second_us, all.end_us)};
-  const bool was_ended = std::any_of(nodes.begin(), nodes.end(),
-                                     [&](const Snapshot& node) { return was_killed_in(node, aftermath); });
+  const bool was_ended =
+      std::ranges::any_of(nodes, [&](const Snapshot& node) { return was_killed_in(node, aftermath); });
   return Stall{shared.start_us - all.start_us, shared.end_us - shared.start_us, all.end_us - shared.end_us,
                goes_on, was_ended};
 }
@@ -111,8 +111,8 @@ std::int64_t stalled_together_us(const std::vector<Snapshot>& nodes) {
 }
 
 bool was_ended_for_hanging(const std::vector<Snapshot>& nodes) {
-  return std::any_of(nodes.begin(), nodes.end(),
-                     [](const Snapshot& node) { return was_killed_in(node, recorded_span(node)); });
+  return std::ranges::any_of(nodes,
+                             [](const Snapshot& node) { return was_killed_in(node, recorded_span(node)); });
 }
 
 }  // namespace jobcard

@@ -198,7 +198,7 @@ void note_unseen_endings(JobSummary& summary) {
   const RunRecord& run = summary.measured.run;
   const Figure at_most_s = product(product(as_seconds(run.interval_us), as_figure(summary.requested.cpus)),
                                    static_cast<double>(summary.steps.size() + 1));
-  const bool lacks_cgroup = std::any_of(summary.nodes.begin(), summary.nodes.end(), [](const Snapshot& node) {
+  const bool lacks_cgroup = std::ranges::any_of(summary.nodes, [](const Snapshot& node) {
     return node.job.cpu_source == static_cast<std::int64_t>(UsageSource::process_tree) &&
            !node.processes.empty() && !node.processes.front().step.empty();
   });
@@ -258,9 +258,8 @@ const AccountingRow* selected_row(const Evidence& evidence) {
   if (!evidence.selection) return &evidence.accounted->job;
   if (evidence.selection->kind != PartKind::step) return nullptr;
   const auto& steps = evidence.accounted->steps;
-  const auto step = std::find_if(steps.begin(), steps.end(), [&](const AccountingRow& row) {
-    return row.step() == evidence.selection->name;
-  });
+  const auto step = std::ranges::find_if(
+      steps, [&](const AccountingRow& row) { return row.step() == evidence.selection->name; });
   return step != steps.end() ? &*step : nullptr;
 }
 
@@ -272,8 +271,8 @@ Error nothing_selected(const Selection& selection) {
 }  // namespace
 
 Result<JobSummary> summarise(Evidence evidence) {
-  const bool damaged = std::any_of(evidence.recordings.begin(), evidence.recordings.end(),
-                                   [](const Recording& file) { return file.damaged; });
+  const bool damaged =
+      std::ranges::any_of(evidence.recordings, [](const Recording& file) { return file.damaged; });
   const AccountingRow* const row = selected_row(evidence);
   const std::optional<Selection>& selection = evidence.selection;
   end_files_with_the_job(evidence);
@@ -299,7 +298,7 @@ Result<JobSummary> summarise(Evidence evidence) {
   if (selection && selection->kind == PartKind::mark) summary.job.mark = selection->name;
   if (selection && selection->kind == PartKind::step && row == nullptr)
     summary.job.id += "." + selection->name;
-  if (row == nullptr && !(selection && selection->kind == PartKind::step && evidence.wait_status))
+  if (row == nullptr && (!selection || selection->kind != PartKind::step || !evidence.wait_status))
     note_unseen_endings(summary);
   judge_ending(summary, row, {running, evidence.job_goes_on && !selection, damaged});
   note_hardware_scope(summary, selection && selection->kind == PartKind::step);

@@ -114,7 +114,7 @@ ProcessValues& process_values() {
 
 std::map<std::string, std::string> read_globals() {
   std::map<std::string, std::string> globals;
-  const std::lock_guard lock(process_values().lock);
+  const std::scoped_lock lock(process_values().lock);
   for (cali_id_t id = 0; id < attribute_table.size(); ++id) {
     const Attribute* const attribute = attribute_with_id(id);
     if (attribute == nullptr || (attribute->properties & CALI_ATTR_GLOBAL) == 0) continue;

@@ -44,9 +44,7 @@ class Scanner {
   [[nodiscard]] bool is_quoted() const { return is_quoted_; }
 
  private:
-  static bool ends_word(char letter) {
-    return is_blank(letter) || std::string_view(",=()").find(letter) != std::string_view::npos;
-  }
+  static bool ends_word(char letter) { return is_blank(letter) || std::string_view(",=()").contains(letter); }
 
   /// Nothing for a quote.
   std::optional<char> take_letter() {

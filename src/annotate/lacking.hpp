@@ -14,7 +14,7 @@ inline bool is_lacking_report(std::string_view word) {
       "hatchet-sample-profile", "nvprof", "nvtx", "openmp-report", "rocm-activity-profile",
       "rocm-activity-report", "roctx", "runtime-profile", "sample-profile", "sample-report", "spot"});
   // clang-format on
-  return std::find(reports.begin(), reports.end(), word) != reports.end();
+  return std::ranges::find(reports, word) != reports.end();
 }
 
 inline bool is_lacking_option(std::string_view word) {
@@ -29,7 +29,7 @@ inline bool is_lacking_option(std::string_view word) {
       "time.exclusive", "topdown.all", "topdown.toplevel", "umpire.allocators", "umpire.filter",
       "umpire.totals"});
   // clang-format on
-  return std::find(options.begin(), options.end(), word) != options.end();
+  return std::ranges::find(options, word) != options.end();
 }
 
 }  // namespace jobcard

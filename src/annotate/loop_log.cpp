@@ -26,7 +26,7 @@ Logs*& logs() {
 
 template <class Tell>
 void tell_all(Tell tell) {
-  const std::lock_guard lock(logs()->lock);
+  const std::scoped_lock lock(logs()->lock);
   for (LoopLog* log : logs()->started) tell(*log);
 }
 
@@ -57,13 +57,13 @@ std::map<std::int64_t, LoopBlock> LoopHistory::in_blocks_of(std::int64_t size) c
 }
 
 void LoopLog::start() {
-  const std::lock_guard lock(logs()->lock);
+  const std::scoped_lock lock(logs()->lock);
   logs()->started.push_back(this);
   loops::has_logs = true;
 }
 
 void LoopLog::stop() {
-  const std::lock_guard lock(logs()->lock);
+  const std::scoped_lock lock(logs()->lock);
   measure(histories_, clock_ns(CLOCK_MONOTONIC));
   thread_ = nullptr;  // Its count is its own to change. Too high a one only costs it some speed.
   std::erase(logs()->started, this);
@@ -71,7 +71,7 @@ void LoopLog::stop() {
 }
 
 std::vector<LoopHistory> LoopLog::histories() const {
-  const std::lock_guard lock(logs()->lock);
+  const std::scoped_lock lock(logs()->lock);
   std::vector<LoopHistory> all = histories_;
   measure(all, clock_ns(CLOCK_MONOTONIC));
   return all;
@@ -85,8 +85,7 @@ void LoopLog::begin(int& thread, const char* name) {
   if (thread_ == &thread) ++inner_loops_;
   const std::string_view kept(name, ::strnlen(name, most_region_name_bytes));
   if (thread_ != nullptr || !(plan_.targets.is_empty() || plan_.targets.matches(kept))) return;
-  const auto known =
-      std::find_if(histories_.begin(), histories_.end(), [&](const auto& loop) { return loop.name == kept; });
+  const auto known = std::ranges::find_if(histories_, [&](const auto& loop) { return loop.name == kept; });
   followed_ = static_cast<std::size_t>(known - histories_.begin());
   if (followed_ == most_loops) return warn_of_limit(kept);
   if (known == histories_.end()) histories_.push_back({std::string(kept)});

@@ -30,8 +30,7 @@ struct Manager {
     }
     warn_of_left_out(*outcome);
     for (const Request& request : outcome->requests) {
-      if (std::none_of(channels.begin(), channels.end(),
-                       [&](const auto& known) { return known->request() == request; }))
+      if (std::ranges::none_of(channels, [&](const auto& known) { return known->request() == request; }))
         channels.push_back(session.channel_for(request));
     }
     return outcome->extra;

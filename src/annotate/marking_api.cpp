@@ -61,7 +61,7 @@ void begin_named(const Attribute& attribute, const char* name) {
 template <class Use>
 auto with_values(const Attribute& attribute, Use use) {
   if (attribute.home != Home::process) return use(this_thread().values);
-  const std::lock_guard lock(process_values().lock);
+  const std::scoped_lock lock(process_values().lock);
   return use(process_values().stack);
 }
 
@@ -111,7 +111,7 @@ void cali_jobcard_begin_iteration(int number) {
 }
 
 void cali_jobcard_end_iteration() {
-  ThreadState& thread = this_thread();
+  const ThreadState& thread = this_thread();
   thread.regions.count_iteration();
   if (thread.watched_loops != 0) loops::end_iteration(thread.watched_loops);
 }

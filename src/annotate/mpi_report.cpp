@@ -46,8 +46,8 @@ class MpiReport : public Report {
       rows.push_back(&row);
       total_s += row.figures[time_s].sum;
     }
-    std::sort(rows.begin(), rows.end(),
-              [](auto left, auto right) { return left->figures[time_s].sum > right->figures[time_s].sum; });
+    std::ranges::sort(
+        rows, [](auto left, auto right) { return left->figures[time_s].sum > right->figures[time_s].sum; });
     TextTable table(
         {"Function", "Count (min)", "Count (max)", "Time (min)", "Time (max)", "Time (avg)", "Time %"},
         most_name_columns());

@@ -83,11 +83,10 @@ Result<NameFilter> NameFilter::parse(std::string_view text) {
 }
 
 bool NameFilter::matches(std::string_view name) const {
-  return std::find(names_.begin(), names_.end(), name) != names_.end() ||
-         std::any_of(prefixes_.begin(), prefixes_.end(),
-                     [&](const auto& prefix) { return name.starts_with(prefix); }) ||
-         std::any_of(patterns_.begin(), patterns_.end(),
-                     [&](const auto& pattern) { return matches_whole(*pattern, std::string(name)); });
+  return std::ranges::find(names_, name) != names_.end() ||
+         std::ranges::any_of(prefixes_, [&](const auto& prefix) { return name.starts_with(prefix); }) ||
+         std::ranges::any_of(patterns_,
+                             [&](const auto& pattern) { return matches_whole(*pattern, std::string(name)); });
 }
 
 }  // namespace jobcard

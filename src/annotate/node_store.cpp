@@ -111,7 +111,7 @@ bool is_open() { return node_index.load() != nullptr; }
 
 bool open() {
   if (is_open()) return true;
-  const std::lock_guard lock(opening);
+  const std::scoped_lock lock(opening);
   if (is_open()) return true;
   const Undisturbed caller;
   auto* const slots = map_zeros<Index>();

@@ -56,7 +56,7 @@ void write_to_stream(std::FILE* stream, std::string_view text) {
 /// Writing past the limit on file sizes would kill the program.
 bool has_room(int file, std::size_t bytes) {
   rlimit limit{};
-  struct stat status {};
+  struct stat status{};
   return ::getrlimit(RLIMIT_FSIZE, &limit) != 0 || ::fstat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
          static_cast<rlim_t>(status.st_size) + bytes <= limit.rlim_cur;
 }

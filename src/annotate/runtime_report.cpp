@@ -121,7 +121,7 @@ class RuntimeReport : public Report {
       waiting.pop_back();
       if (level > 0) lines.push_back({&tally.rows()[position], level - 1});
       std::vector<std::size_t>& below = children[position];
-      std::sort(below.begin(), below.end(), [&](auto left, auto right) { return key(right) < key(left); });
+      std::ranges::sort(below, [&](auto left, auto right) { return key(right) < key(left); });
       for (const std::size_t child : below) waiting.emplace_back(child, level + 1);
     }
     return lines;

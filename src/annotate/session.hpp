@@ -18,7 +18,7 @@ class Session {
     const Undisturbed caller;
     try {
       Session& session = current();
-      const std::lock_guard lock(session.lock_);
+      const std::scoped_lock lock(session.lock_);
       work(session);
     } catch (const std::exception& failure) {
       static_cast<void>(std::fprintf(stderr, "jobcard: A report on regions failed: %s.\n", failure.what()));

@@ -19,13 +19,13 @@ void retire(void* state) {
   thread->values = {};
   thread->is_in_mpi = false;
   known_thread = nullptr;
-  const std::lock_guard lock(spares_lock);
+  const std::scoped_lock lock(spares_lock);
   thread->next_spare = spares;
   spares = thread;
 }
 
 ThreadState* take_spare() {
-  const std::lock_guard lock(spares_lock);
+  const std::scoped_lock lock(spares_lock);
   ThreadState* const spare = spares;
   if (spare != nullptr) spares = spare->next_spare;
   return spare;

@@ -42,7 +42,7 @@ Number number_in(const cali_variant_t& value, bool* ok) {
 }
 
 char* write_label(const cali_variant_t& value, char* begin, char* end) {
-  const auto copy = [&](std::string_view text) { return std::copy(text.begin(), text.end(), begin); };
+  const auto copy = [&](std::string_view text) { return std::ranges::copy(text, begin).out; };
   switch (type_of(value)) {
     case CALI_TYPE_INV:
       return begin;

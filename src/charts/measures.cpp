@@ -70,10 +70,8 @@ constexpr auto measures = std::to_array<Measure>({
      .title = "Network, in and out (whole node)",
      .quantity = bytes_per_s,
      .is_main = true,
-     .of_node =
-         [](const auto& row, RowContext at) {
-           return per_s(at, {row.received_bytes, row.sent_bytes});
-         }},
+     .of_node = [](const auto& row,
+                   RowContext at) { return per_s(at, {row.received_bytes, row.sent_bytes}); }},
     {.id = "fabric",
      .title = "InfiniBand and Slingshot, in and out (whole node)",
      .quantity = bytes_per_s,

@@ -1,5 +1,7 @@
 #include "charts/node_series.hpp"
 
+#include <algorithm>
+
 #include "analysis/recorded.hpp"
 #include "model/counters.hpp"
 #include "model/cpu_set.hpp"
@@ -13,9 +15,9 @@ double cpus_of(const Snapshot& node) {
 
 std::size_t position_of(std::string_view id) {
   const auto measures = all_measures();
-  return static_cast<std::size_t>(std::find_if(measures.begin(), measures.end(),
-                                               [&](const Measure& measure) { return measure.id == id; }) -
-                                  measures.begin());
+  return static_cast<std::size_t>(
+      std::ranges::find_if(measures, [&](const Measure& measure) { return measure.id == id; }) -
+      measures.begin());
 }
 
 class FileReader {
@@ -43,7 +45,7 @@ class FileReader {
   using Entities = std::map<std::int64_t, Entity<Record>>;
 
   template <class Record, class Reader>
-  void add_rows(const Rows<Record>& rows, Reader Measure::*reader, Entities<Record>& entities) {
+  void add_rows(const Rows<Record>& rows, Reader Measure::* reader, Entities<Record>& entities) {
     std::size_t spread_at = 0;
     for (const Record& row : rows.values) {
       Spread<const Record*> spread{&row, &row, &row};
@@ -58,7 +60,7 @@ class FileReader {
   }
 
   template <class Record, class Reader>
-  void add_row(Spread<const Record*> row, Reader Measure::*reader, Entity<Record>& entity) {
+  void add_row(Spread<const Record*> row, Reader Measure::* reader, Entity<Record>& entity) {
     const std::int64_t to_us = row.mean->time_us.value_or(0);
     std::int64_t length_us = to_us - entity.before.time_us.value_or(file_.begin_us);
     if (length_us <= 0) return;
@@ -80,7 +82,7 @@ class FileReader {
 
   template <class Record, class Reader>
   void add_measures(Spread<const Record*> row, const Record& counted, const Record& before,
-                    Reader Measure::*reader, double from_s, double to_s, RowContext context) {
+                    Reader Measure::* reader, double from_s, double to_s, RowContext context) {
     std::int64_t gpu = -1;
     Record least = row.minimum != row.mean ? with_levels(counted, *row.minimum) : counted;
     Record most = row.maximum != row.mean ? with_levels(counted, *row.maximum) : counted;
@@ -178,8 +180,7 @@ void take_overview(NodeCells& cells, const Snapshot& node, const TimeGrid& grid)
 Failure read_measures(const Snapshot& node, const SeriesFile& file, const TakeMeasure& take) {
   constexpr std::array scopes{Scope::job, Scope::node, Scope::gpu, Scope::meter};
   FileReader reader(node, file, take);
-  return read_series(
-      file.path, [&](const Series& block) { reader.add(block); }, scopes);
+  return read_series(file.path, [&](const Series& block) { reader.add(block); }, scopes);
 }
 
 NodeCells read_node_cells(const Snapshot& node, std::span<const SeriesFile> files, const TimeGrid& grid) {

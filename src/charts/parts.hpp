@@ -1,6 +1,8 @@
 #pragma once
 // The parts of a story, each from a file of its own.
 
+#include <algorithm>
+
 #include "charts/story.hpp"
 
 namespace jobcard {
@@ -13,8 +15,8 @@ std::vector<Table> make_tables(const JobSummary& summary, std::size_t most_rows)
 /// The summary's files of one of its nodes.
 inline std::span<const SeriesFile> files_of(const JobSummary& summary, std::size_t node) {
   const auto [first, last] =
-      std::equal_range(summary.files.begin(), summary.files.end(), SeriesFile{"", node},
-                       [](const auto& left, const auto& right) { return left.node < right.node; });
+      std::ranges::equal_range(summary.files, SeriesFile{"", node},
+                               [](const auto& left, const auto& right) { return left.node < right.node; });
   return {first, last};
 }
 

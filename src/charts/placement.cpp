@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -29,7 +30,7 @@ std::set<std::size_t> choose_nodes(const JobSummary& summary, const Diagnosis& d
   std::set<std::size_t> chosen;
   for (const Finding& finding : diagnosis.findings) {
     const auto is_blamed = [&](const ProcessRecord& process) {
-      return process.rank && std::binary_search(finding.ranks.begin(), finding.ranks.end(), *process.rank);
+      return process.rank && std::ranges::binary_search(finding.ranks, *process.rank);
     };
     for (std::size_t at = 0; at < summary.nodes.size() && chosen.size() < most_nodes - 1; ++at) {
       if (std::any_of(summary.nodes[at].processes.begin(), summary.nodes[at].processes.end(), is_blamed))
@@ -47,8 +48,8 @@ std::vector<const ThreadRecord*> choose_threads(const Snapshot& node) {
   for (const ThreadRecord& thread : node.threads) {
     if (thread.cpu_us > Reading(0) && thread.last_cpu) threads.push_back(&thread);
   }
-  std::stable_sort(threads.begin(), threads.end(),
-                   [](const auto* left, const auto* right) { return left->cpu_us > right->cpu_us; });
+  std::ranges::stable_sort(threads,
+                           [](const auto* left, const auto* right) { return left->cpu_us > right->cpu_us; });
   threads.resize(std::min(threads.size(), most_threads));
   while (!threads.empty() && *threads.back()->cpu_us < *threads.front()->cpu_us / 100) threads.pop_back();
   return threads;
@@ -85,7 +86,7 @@ Placement map_node(const JobSummary& summary, std::size_t position) {
   Placement map;
   map.node = printable(node.run.node, 32);
   for (const CpuRecord& cpu : node.cpus) map.cpus.push_back({cpu.cpu.value_or(0), cpu.core, cpu.numa_node});
-  std::stable_sort(map.cpus.begin(), map.cpus.end(), [](const auto& left, const auto& right) {
+  std::ranges::stable_sort(map.cpus, [](const auto& left, const auto& right) {
     return std::tie(left.numa_node, left.core) < std::tie(right.numa_node, right.core);
   });
   for (const auto& [name, gpu] : summary.hardware.gpus) {
@@ -109,8 +110,7 @@ Placement map_node(const JobSummary& summary, std::size_t position) {
   const auto order = [&](const ThreadRecord* thread) {
     return std::tuple(ranks[thread->process_serial], thread->process_serial, thread->serial);
   };
-  std::sort(threads.begin(), threads.end(),
-            [&](const auto* left, const auto* right) { return order(left) < order(right); });
+  std::ranges::sort(threads, [&](const auto* left, const auto* right) { return order(left) < order(right); });
   for (const ThreadRecord* thread : threads)
     map.threads.push_back(
         row_of(*thread, ranks[thread->process_serial], visits[{thread->tid, thread->start_us}], map.cpus));

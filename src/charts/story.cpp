@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/amounts.hpp"
@@ -30,9 +31,8 @@ constexpr auto charts_of_findings = std::to_array<std::pair<std::string_view, st
 
 bool has_chart(const Story& story, std::string_view id) {
   const auto is_it = [&](const auto& chart) { return chart.id == id; };
-  return (id == "placement" && !story.placements.empty()) ||
-         std::any_of(story.tracks.begin(), story.tracks.end(), is_it) ||
-         std::any_of(story.tables.begin(), story.tables.end(), is_it);
+  return (id == "placement" && !story.placements.empty()) || std::ranges::any_of(story.tracks, is_it) ||
+         std::ranges::any_of(story.tables, is_it);
 }
 
 std::string chart_of(const Story& story, std::string_view finding) {
@@ -95,12 +95,12 @@ std::vector<Span> find_spans(const JobSummary& summary) {
     }
   }
   for (const auto& [name, step] : steps) spans.push_back(step);
-  std::stable_sort(spans.begin(), spans.end(), [](const Span& left, const Span& right) {
+  std::ranges::stable_sort(spans, [](const Span& left, const Span& right) {
     return left.to_s - left.from_s > right.to_s - right.from_s;
   });
   spans.resize(std::min(spans.size(), most_spans));
-  std::stable_sort(spans.begin(), spans.end(),
-                   [](const Span& left, const Span& right) { return left.from_s < right.from_s; });
+  std::ranges::stable_sort(spans,
+                           [](const Span& left, const Span& right) { return left.from_s < right.from_s; });
   return spans;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "analysis/amounts.hpp"
@@ -28,7 +29,7 @@ template <class Item>
 void fill(Table& table, std::size_t most_rows, const std::vector<Item>& items, Kept kept, std::string_view by,
           const auto& weight, const auto& cells) {
   std::vector<std::size_t> positions(items.size());
-  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::iota(positions, 0);
   if (items.size() > most_rows) {
     std::stable_sort(positions.begin(), positions.end(), [&](std::size_t left, std::size_t right) {
       return weight(items[left]) > weight(items[right]);
@@ -36,7 +37,7 @@ void fill(Table& table, std::size_t most_rows, const std::vector<Item>& items, K
     const auto rows = static_cast<std::ptrdiff_t>(most_rows);
     const std::ptrdiff_t low = kept == Kept::extremes ? rows / 2 : 0;
     positions.erase(positions.begin() + rows - low, positions.end() - low);
-    std::sort(positions.begin(), positions.end());
+    std::ranges::sort(positions);
     table.caption +=
         fmt::format("{}The {} of {} with the {} {}; --format json has all.", table.caption.empty() ? "" : " ",
                     most_rows, items.size(), kept == Kept::extremes ? "least and the most" : "most", by);
@@ -174,7 +175,7 @@ Table ranks_table(const MpiSummary& mpi, std::size_t most_rows) {
 
 template <class Record>
 std::vector<std::pair<const Snapshot*, const Record*>> of_all_nodes(const JobSummary& summary,
-                                                                    std::vector<Record> Snapshot::*list) {
+                                                                    std::vector<Record> Snapshot::* list) {
   std::vector<std::pair<const Snapshot*, const Record*>> items;
   for (const Snapshot& node : summary.nodes) {
     for (const Record& record : node.*list) items.emplace_back(&node, &record);
@@ -239,7 +240,7 @@ void drop_empty_columns(Table& table) {
     const auto is_empty = [&](const Table::Row& row) {
       return row.cells[column].text.empty() || row.cells[column].text == "-";
     };
-    if (!std::all_of(table.rows.begin(), table.rows.end(), is_empty)) continue;
+    if (!std::ranges::all_of(table.rows, is_empty)) continue;
     const auto offset = static_cast<std::ptrdiff_t>(column);
     table.columns.erase(table.columns.begin() + offset);
     for (Table::Row& row : table.rows) row.cells.erase(row.cells.begin() + offset);

@@ -28,7 +28,7 @@ void Adviser::add_partitions(JobSummary& summary, const Thresholds& limits) {
 void Adviser::prepare(JobSummary& summary, const Thresholds& limits) {
   // The end of a large array must cost Slurm nothing.
   const auto here = read_job_environment();
-  if (here && here->id() == summary.job.id && here->id().find('_') != std::string::npos) return;
+  if (here && here->id() == summary.job.id && here->id().contains('_')) return;
   add_partitions(summary, limits);
   if (summary.demands.size() != 1) return;
   Demand& demand = summary.demands.front();

@@ -16,7 +16,7 @@ int compare_command(const CompareOptions& options) {
   std::vector<Question> questions;
   questions.reserve(targets.size());
   for (const std::string& target : targets) {
-    const bool may_be_step = target.find('.') != std::string::npos;
+    const bool may_be_step = target.contains('.');
     questions.push_back(
         {target, settings.dir, settings.slurm_patience_us, may_be_step ? Depth::all_threads : Depth::card});
   }

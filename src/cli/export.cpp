@@ -57,7 +57,7 @@ int export_command(const ExportOptions& options) {
   for (const std::string& reason : summary.job.partial_because)
     warn("the job's figures are partial: " + reason + ".");
   if (format == "paraver") return export_trace(summary, options.output);
-  WholeFile file(options.output);
+  WholeFile file(options.output);  // NOLINT(misc-const-correctness): either writer changes it.
   if (file.failure()) return fail(*file.failure());
   const bool shows_progress = options.output != "-" || ::isatty(STDOUT_FILENO) == 0;
   const Failure failure = (format == "csv" ? write_csv : write_openmetrics)(summary, file, shows_progress);

@@ -190,9 +190,7 @@ class CommandLine {
     add("submit", "sbatch, with the card at the end of the output",
         "It takes sbatch's options, the script and its arguments.\n\nExample:\n  jobcard submit --time=30 "
         "job.sh input.dat",
-        [this] {
-          return submit_command({rest_.begin(), rest_.end()});
-        });
+        [this] { return submit_command({rest_.begin(), rest_.end()}); });
   }
 
   void add_report() {
@@ -253,9 +251,7 @@ class CommandLine {
         "export", "Write the series as CSV, Paraver or OpenMetrics",
         "Examples:\n  jobcard export 461334 >run.csv\n  jobcard export 461334.2 --format paraver -o run\n  "
         "jobcard export 461334 --format openmetrics >run.om",
-        [this] {
-          return export_command({report_, output_.value_or("-"), export_format_});
-        });
+        [this] { return export_command({report_, output_.value_or("-"), export_format_}); });
     add_target(command, report_);
     add_text(command, "--format", export_format_, "FORMAT", "csv (default), paraver or openmetrics")
         ->transform(CLI::IsMember({"csv", "paraver", "openmetrics"}, CLI::ignore_case).description(""));

@@ -42,7 +42,7 @@ int mark_command(const std::string& name, bool end) {
   constexpr std::size_t longest_name_bytes = 200;
   if (end != name.empty())
     return fail({"give either a name or --end", "", "Try 'jobcard mark solve'."}, usage_status);
-  if (name.size() > longest_name_bytes || name.find('\n') != std::string::npos) {
+  if (name.size() > longest_name_bytes || name.contains('\n')) {
     return fail({"a mark's name must be one line of at most 200 bytes"}, usage_status);
   }
   const std::string line = order::with(order::mark, name);

@@ -12,7 +12,7 @@ namespace jobcard {
 
 Result<Report> make_report(const ReportOptions& options, const Settings& settings) {
   const bool wants_all = options.details.threads || options.format == Format::json || !options.mark.empty() ||
-                         (is_job_id(options.target) && options.target.find('.') != std::string::npos);
+                         (is_job_id(options.target) && options.target.contains('.'));
   auto summary = look_up({options.target, settings.dir, settings.slurm_patience_us,
                           wants_all ? Depth::all_threads : Depth::card, options.mark,
                           options.attempt > 0 ? Reading(options.attempt) : std::nullopt});

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
@@ -55,7 +56,7 @@ int submit_command(const std::vector<std::string>& words) {
   const auto only_asks = [](const std::string& option) {
     return list_contains("-V,--version,--usage,-h,--help", option);
   };
-  if (std::any_of(submission.options.begin(), submission.options.end(), only_asks)) {
+  if (std::ranges::any_of(submission.options, only_asks)) {
     std::vector<std::string> arguments{"sbatch"};
     arguments.insert(arguments.end(), words.begin(), words.end());
     return run_sbatch(arguments);

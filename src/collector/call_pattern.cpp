@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace jobcard {
 namespace {
@@ -50,7 +51,7 @@ class Search {
       work_ns_[at] = work_ns_[at - 1] + gap_ns - inside_ns + inside_ns / discount_of_waiting;
     }
     for (auto& [site, positions] : by_site) add_site(std::move(positions));
-    std::sort(sites_.begin(), sites_.end(), [](const Site& left, const Site& right) {
+    std::ranges::sort(sites_, [](const Site& left, const Site& right) {
       return std::pair(left.beats.size(), right.beats.front()) >
              std::pair(right.beats.size(), left.beats.front());
     });
@@ -84,8 +85,7 @@ class Search {
 
  private:
   void add_site(Positions positions) {
-    if (!std::all_of(positions.begin(), positions.end(), [&](std::size_t at) { return calls_[at].is_timed; }))
-      return;
+    if (!std::ranges::all_of(positions, [&](std::size_t at) { return calls_[at].is_timed; })) return;
     std::size_t burst = largest_burst;
     while (burst > 1 && !comes_in_bursts(positions, burst)) --burst;
     Site& site = sites_.emplace_back(Site{{std::move(positions), burst}, {}});
@@ -120,7 +120,7 @@ class Search {
 
   static Positions counts_between(const Positions& inner, const Positions& outer) {
     Positions counts;
-    auto from = std::lower_bound(inner.begin(), inner.end(), outer.front());
+    auto from = std::ranges::lower_bound(inner, outer.front());
     for (std::size_t at = 1; at < outer.size(); ++at) {
       const auto to = std::lower_bound(from, inner.end(), outer[at]);
       counts.push_back(static_cast<std::size_t>(to - from));
@@ -134,7 +134,7 @@ class Search {
                                      std::size_t repeats) const {
     std::vector<std::int64_t> around_outer_ns;
     std::vector<std::int64_t> others_ns;
-    auto next = std::lower_bound(outer.begin(), outer.end(), inner.front());
+    auto next = std::ranges::lower_bound(outer, inner.front());
     for (std::size_t at = 1; at < inner.size(); ++at) {
       const auto before = next;
       while (next != outer.end() && *next < inner[at]) ++next;
@@ -146,7 +146,7 @@ class Search {
 
   /// The call that closes a step of several stages may not have come often enough to be judged.
   [[nodiscard]] bool is_too_early(const Site& loop) const {
-    const bool has_rare_site = std::any_of(sites_.begin(), sites_.end(), [&](const Site& site) {
+    const bool has_rare_site = std::ranges::any_of(sites_, [&](const Site& site) {
       return site.beats.size() < fewest_beats_to_judge && site.beats.front() > loop.beats.front() &&
              site.beats.front() < loop.beats.back();
     });
@@ -188,10 +188,9 @@ std::optional<CallPattern> find_call_pattern(const RecentCalls& recent, std::int
   // The recent past first, since an earlier phase may have had another loop.
   std::size_t tried = calls.size();
   for (std::int64_t past_ns = 16 * second_ns; tried > 0 && past_ns < INT64_MAX / 8; past_ns *= 4) {
-    const auto first = std::partition_point(calls.begin(), calls.end(), [&](const TracedCall& call) {
-      return call.returned_ns < until_ns - past_ns;
-    });
-    if (static_cast<std::size_t>(first - calls.begin()) == tried) continue;
+    const auto first = std::ranges::partition_point(
+        calls, [&](const TracedCall& call) { return call.returned_ns < until_ns - past_ns; });
+    if (std::cmp_equal(first - calls.begin(), tried)) continue;
     tried = static_cast<std::size_t>(first - calls.begin());
     if (auto pattern =
             Search(calls, tried).find(std::max(least_span_ns, (until_ns - first->returned_ns) / 2)))

@@ -48,14 +48,14 @@ void GpuProgress::take_in(const std::vector<GpuRecord>& readings) {
 }
 
 bool GpuProgress::take_verdict() {
-  return std::exchange(worked_, false) ||
-         std::any_of(devices_.begin(), devices_.end(),
-                     [](const auto& device) { return device.second.state == State::working; });
+  return std::exchange(worked_, false) || std::ranges::any_of(devices_, [](const auto& device) {
+           return device.second.state == State::working;
+         });
 }
 
 std::int64_t GpuProgress::stuck_for(pid_t pid) const {
-  const bool users_are_known = std::any_of(devices_.begin(), devices_.end(),
-                                           [](const auto& device) { return !device.second.pids.empty(); });
+  const bool users_are_known =
+      std::ranges::any_of(devices_, [](const auto& device) { return !device.second.pids.empty(); });
   std::int64_t count = 0;
   for (const auto& [id, device] : devices_) {
     if (users_are_known && !list_contains(device.pids, std::to_string(pid))) continue;

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
@@ -25,7 +26,7 @@ void note_processes(Gpu& gpu, const std::vector<pid_t>& job_pids) {
   gpu.identity.pids.clear();
   gpu.identity.job_memory_bytes.reset();
   for (const GpuProcess& process : gpu.processes(job_pids)) {
-    if (std::find(job_pids.begin(), job_pids.end(), process.pid) == job_pids.end()) continue;
+    if (std::ranges::find(job_pids, process.pid) == job_pids.end()) continue;
     add_words(gpu.identity.pids, std::to_string(process.pid));
     add_known(gpu.identity.job_memory_bytes, process.memory_bytes);
   }

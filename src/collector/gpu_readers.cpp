@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -77,7 +78,7 @@ void GpuReaders::receive(Reader& reader, std::int64_t deadline_us) {
 }
 
 void GpuReaders::note_gap(const std::string& cause) {
-  if (std::none_of(gaps_.begin(), gaps_.end(), [&](const GapRecord& gap) { return gap.cause == cause; }))
+  if (std::ranges::none_of(gaps_, [&](const GapRecord& gap) { return gap.cause == cause; }))
     gaps_.push_back({std::string(gpu_gap), cause});
 }
 

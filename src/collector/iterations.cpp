@@ -1,5 +1,6 @@
 #include "collector/iterations.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -80,9 +81,8 @@ bool Iterations::follow_calls(const Sighting& sighting) {
     return std::abs(calls[at].returned_ns - counted_until_ns_);
   };
   // The site or the rank may be another than last time, and so stand elsewhere in the iteration.
-  const auto first = std::min_element(
-      positions.begin(), positions.end(),
-      [&](std::size_t left, std::size_t right) { return distance_ns(left) < distance_ns(right); });
+  const auto first = std::ranges::min_element(
+      positions, [&](std::size_t left, std::size_t right) { return distance_ns(left) < distance_ns(right); });
   const auto stride = static_cast<std::int64_t>(per_iteration);
   std::int64_t iterations = (positions.end() - first - 1) / stride;
   if (iterations == 0) return true;
@@ -91,8 +91,7 @@ bool Iterations::follow_calls(const Sighting& sighting) {
 
   // A quick loop overwrites calls between two looks. Their number still tells how many iterations they were.
   if (rank_.followed != nullptr && last_beat_.number < recent.earlier &&
-      std::any_of(calls.begin(), calls.end(),
-                  [&](const TracedCall& call) { return call.site == last_beat_.site; })) {
+      std::ranges::any_of(calls, [&](const TracedCall& call) { return call.site == last_beat_.site; })) {
     const std::int64_t unseen_calls = recent.earlier + static_cast<std::int64_t>(*first) - last_beat_.number;
     iterations += std::llround(static_cast<double>(unseen_calls) * static_cast<double>(iterations) /
                                static_cast<double>(last - *first));

@@ -9,7 +9,7 @@ namespace {
 
 bool in_pid_namespace(const SystemRoot& root) {
   constexpr ino_t first_namespace = 0xEFFFFFFC;  // PROC_PID_INIT_INO
-  struct stat status {};
+  struct stat status{};
   return ::stat(root.path("/proc/self/ns/pid").c_str(), &status) == 0 && status.st_ino != first_namespace;
 }
 
@@ -60,8 +60,7 @@ Failure JobCgroup::check_alone(const CgroupPlace& place, const Belongs& belongs)
     const auto text = read_once(root_, folder + "/cgroup.procs");
     if (!text) return folder != place.job_folder();  // A step's group may have just been removed.
     const std::vector<pid_t> pids = parse_pids(*text);
-    return std::all_of(pids.begin(), pids.end(),
-                       [&](pid_t pid) { return pid != 0 && belongs(pid, in_slurm_job); });
+    return std::ranges::all_of(pids, [&](pid_t pid) { return pid != 0 && belongs(pid, in_slurm_job); });
   });
   if (alone) return std::nullopt;
   return Error{"the cgroup also holds other processes"};

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "model/scan.hpp"
@@ -35,7 +36,7 @@ void JobFinder::try_guide(const std::string& process) {
 }
 
 bool JobFinder::is_ours(pid_t pid) const {
-  struct stat owner {};
+  struct stat owner{};
   return ::stat(root_.path(process_path(pid, "")).c_str(), &owner) == 0 && owner.st_uid == ::geteuid();
 }
 
@@ -84,8 +85,8 @@ std::vector<TopProcess> JobFinder::find(const Look& look, const ProcessTree& tre
     if (!stat || (stat->forked_without_exec && stat->name == "slurmstepd")) continue;
     if (!members.contains(stat->parent)) tops.push_back({pid, step});
   }
-  std::sort(tops.begin(), tops.end(),
-            [](const TopProcess& left, const TopProcess& right) { return left.pid < right.pid; });
+  std::ranges::sort(tops,
+                    [](const TopProcess& left, const TopProcess& right) { return left.pid < right.pid; });
   return tops;
 }
 

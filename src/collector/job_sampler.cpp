@@ -207,15 +207,14 @@ bool JobSampler::belongs(pid_t pid, bool in_slurm_job, std::span<const TreeRoot>
   const auto is_ours = [&](pid_t candidate) {
     return tree_.find(candidate) != nullptr || candidate == ::getpid() ||
            (in_slurm_job && candidate == launcher_) ||
-           std::any_of(roots.begin(), roots.end(),
-                       [&](const TreeRoot& root) { return root.state.wrapper == candidate; });
+           std::ranges::any_of(roots, [&](const TreeRoot& root) { return root.state.wrapper == candidate; });
   };
   for (std::optional<pid_t> ancestor = pid; ancestor != 0; ancestor = parent_of(system, *ancestor)) {
     if (!ancestor || is_ours(*ancestor)) return true;
   }
   if (!in_slurm_job) return false;
   // Slurm's own helpers, and the job script that is waiting for us, are part of a Slurm job.
-  struct stat owner {};
+  struct stat owner{};
   if (::stat(system.path(process_path(pid, "")).c_str(), &owner) != 0 || owner.st_uid != ::geteuid())
     return true;
   for (std::optional<pid_t> ancestor = ::getppid(); ancestor.value_or(0) != 0;

@@ -1,5 +1,6 @@
 #include "collector/process_progress.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "segments/region_tree.hpp"
@@ -32,8 +33,7 @@ bool is_wait_for_data(std::string_view function) {
   constexpr std::array<std::string_view, 10> starts{
       "sk_wait_data", "sk_stream_wait", "wait_woken",   "unix_stream", "sock_alloc_send",
       "io_schedule",  "folio_wait",     "wait_on_page", "rpc_wait",    "submit_bio_wait"};
-  return std::any_of(starts.begin(), starts.end(),
-                     [&](std::string_view start) { return function.starts_with(start); });
+  return std::ranges::any_of(starts, [&](std::string_view start) { return function.starts_with(start); });
 }
 
 std::vector<RegionReading> nodes_of(const Sighting& regions) {
@@ -73,7 +73,7 @@ bool ProcessProgress::advance(const SystemRoot& root, const ProcessView& view, s
   const auto is_starved = [&](const auto& entry) {
     return !entry.second.waits && entry.second.more_queued_us > elapsed_us * 9 / 10;
   };
-  if (stuck_gpus == 0 && std::any_of(threads_.begin(), threads_.end(), is_starved)) return true;
+  if (stuck_gpus == 0 && std::ranges::any_of(threads_, is_starved)) return true;
   return (view.regions != nullptr && advances_in_regions(*view.regions)) ||
          is_woken_by_data(root, view.process.pid);
 }
@@ -159,7 +159,7 @@ std::int64_t ProcessProgress::work_us(std::int64_t process_cpu_us) const {
 /// Linux counts no bytes of `recv` and `send`.
 bool ProcessProgress::is_woken_by_data(const SystemRoot& root, pid_t pid) const {
   int readings_left = 8;
-  return std::any_of(threads_.begin(), threads_.end(), [&](const auto& entry) {
+  return std::ranges::any_of(threads_, [&](const auto& entry) {
     const auto& [tid, thread] = entry;
     return thread.more_cpu_us > 0 && !thread.waits && readings_left-- > 0 &&
            is_wait_for_data(read_once(root, thread_path(pid, tid, "wchan")).value_or(""));

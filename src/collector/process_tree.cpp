@@ -89,7 +89,7 @@ void ProcessTree::find_new(Look& look, std::span<const TreeRoot> roots, std::spa
     const std::string children = thread_path(state.wrapper, state.wrapper, "children");
     for (const pid_t child : parse_pids(read_once(look.root, children).value_or(""))) {
       const auto& others = state.bystanders;
-      if (std::find(others.begin(), others.end(), child) == others.end()) adopt(look, child, state.wrapper);
+      if (std::ranges::find(others, child) == others.end()) adopt(look, child, state.wrapper);
     }
   }
   if (!last_pid_ && !roots.empty()) last_pid_ = roots.front().state.command;

@@ -1,5 +1,6 @@
 #include "collector/profile_totals.hpp"
 
+#include <algorithm>
 #include <tuple>
 
 #include "recording/table.hpp"
@@ -44,7 +45,7 @@ void MpiTotals::keep_heaviest_pairs() {
   const auto by_ranks = [](const Pair& left, const Pair& right) {
     return std::tie(left.sender, left.receiver) < std::tie(right.sender, right.receiver);
   };
-  std::sort(pairs_.begin(), pairs_.end(), by_ranks);
+  std::ranges::sort(pairs_, by_ranks);
   std::vector<Pair> distinct;
   for (const Pair& pair : pairs_) {
     if (distinct.empty() || by_ranks(distinct.back(), pair))
@@ -57,7 +58,7 @@ void MpiTotals::keep_heaviest_pairs() {
   std::nth_element(pairs_.begin(), pairs_.begin() + most_pairs_per_cohort, pairs_.end(),
                    [](const Pair& left, const Pair& right) { return left.bytes > right.bytes; });
   pairs_.resize(most_pairs_per_cohort);
-  std::sort(pairs_.begin(), pairs_.end(), by_ranks);
+  std::ranges::sort(pairs_, by_ranks);
   lacks_pairs_ = true;
 }
 

@@ -1,6 +1,8 @@
 #include "collector/profiles.hpp"
 
+#include <algorithm>
 #include <csignal>
+#include <ranges>
 #include <set>
 
 #include "collector/process_progress.hpp"
@@ -14,6 +16,7 @@ Sighting Profiles::sight(const HandedSegment& handed) const {
 
 std::vector<Sighting> Profiles::sightings() const {
   std::vector<Sighting> all;
+  all.reserve(followed_.size());
   for (const auto& [handed, followed] : followed_) all.push_back(sight(*handed));
   return all;
 }
@@ -25,15 +28,14 @@ RankRecord* Profiles::rank_of(const Sighting& sighting) {
 
 void Profiles::notice_ends(const ProcessTree& tree) {
   std::set<std::pair<pid_t, SegmentKind>> newer;
-  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s reverse view.
-  for (auto handed = inbox_.segments().rbegin(); handed != inbox_.segments().rend(); ++handed) {
-    const TrackedProcess* const process = tree.find(handed->pid);
+  for (auto& handed : std::views::reverse(inbox_.segments())) {
+    const TrackedProcess* const process = tree.find(handed.pid);
     const bool lives = process != nullptr ? process->memory.high_water_bytes > 0 || process->stat.state != 'Z'
-                                          : ::kill(handed->pid, 0) == 0;
+                                          : ::kill(handed.pid, 0) == 0;
     // A second segment of one kind comes from the program that the process has become.
-    const bool is_replaced = !newer.emplace(handed->pid, handed->segment.kind()).second;
-    handed->is_gone = handed->is_gone || !lives || is_replaced;
-    if (!handed->is_gone) handed->last_alive = now_;
+    const bool is_replaced = !newer.emplace(handed.pid, handed.segment.kind()).second;
+    handed.is_gone = handed.is_gone || !lives || is_replaced;
+    if (!handed.is_gone) handed.last_alive = now_;
   }
 }
 
@@ -132,7 +134,7 @@ void Profiles::sample_regions(const Sighting& sighting, Followed& followed) {
 }
 
 void Profiles::add_to(Snapshot& snapshot) {
-  const auto for_each_living = [&](const auto& cohort, auto Followed::*member, const auto& visit) {
+  const auto for_each_living = [&](const auto& cohort, auto Followed::* member, const auto& visit) {
     for (const HandedSegment& handed : inbox_.segments()) {
       const auto followed = followed_.find(&handed);
       if (followed != followed_.end() && followed->second.*member == &cohort)
@@ -167,7 +169,7 @@ void Profiles::add_to(Snapshot& snapshot) {
 }
 
 void Profiles::note_gap(std::string_view source, std::string cause) {
-  if (std::none_of(gaps_.begin(), gaps_.end(), [&](const GapRecord& gap) { return gap.source == source; }))
+  if (std::ranges::none_of(gaps_, [&](const GapRecord& gap) { return gap.source == source; }))
     gaps_.push_back({std::string(source), std::move(cause)});
 }
 

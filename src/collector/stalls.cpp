@@ -1,5 +1,6 @@
 #include "collector/stalls.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "model/launchers.hpp"
@@ -135,7 +136,7 @@ bool Stalls::node_moves_data(const Sample& sample, std::int64_t elapsed_us) {
 
 bool Stalls::gpus_are_hidden() const {
   return !gpus_.sees_any() &&
-         std::any_of(gaps_.begin(), gaps_.end(), [](const GapRecord& gap) { return gap.source == gpu_gap; });
+         std::ranges::any_of(gaps_, [](const GapRecord& gap) { return gap.source == gpu_gap; });
 }
 
 void Stalls::keep(const std::vector<ProcessView>& views, Profiles& profiles, RunRecord& run) const {

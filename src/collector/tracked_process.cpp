@@ -93,8 +93,7 @@ void TrackedProcess::read_environment(const Look& look) {
   const auto environment = look.root.read(process_path(pid, "environ"));
   if (!environment) return;
   if (const auto launch = parse_launch(*environment)) record.rank = launch->rank;
-  if (find_variable(*environment, "LD_PRELOAD").find(probe_path_end) != std::string_view::npos)
-    record.probe = 1;
+  if (find_variable(*environment, "LD_PRELOAD").contains(probe_path_end)) record.probe = 1;
 }
 
 void TrackedProcess::read_memory(const Look& look) {

@@ -59,7 +59,7 @@ void Wrappers::disconnect(std::size_t index) {
   roots_[index].alive = false;
 }
 
-bool Wrappers::any_running() const { return std::any_of(roots_.begin(), roots_.end(), is_running); }
+bool Wrappers::any_running() const { return std::ranges::any_of(roots_, is_running); }
 
 bool Wrappers::all_ended(std::int64_t now_us) const {
   return !any_running() && (all_joined() || now_us >= join_deadline_us_);

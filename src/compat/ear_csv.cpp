@@ -61,7 +61,7 @@ void add_identity(Line& line, const AcctJob& job, const AcctRow& row) {
 }
 
 void add_gpu(Line& line, const AcctRow& row, int index) {
-  const auto mean = [&](Reading GpuRecord::*level, double divisor) {
+  const auto mean = [&](Reading GpuRecord::* level, double divisor) {
     Figure sum;
     double count = 0;
     for (const GpuRecord& gpu : row.gpus) {

@@ -53,7 +53,7 @@ std::string size(double bytes) {
 std::string identity_lines(const JobSummary& summary, const Identity& identity, const std::string& step) {
   const JobSummary::Job& job = summary.job;
   std::string text = "Job ID: " + printable(identity.raw_id + step) + "\n";
-  if (identity.id.find('_') != std::string::npos) text += "Array Job ID: " + printable(identity.id) + "\n";
+  if (identity.id.contains('_')) text += "Array Job ID: " + printable(identity.id) + "\n";
   text += fmt::format("Cluster: {}\nUser/Group: {}/{}\nState: {}", or_unknown(job.cluster),
                       or_unknown(identity.user), or_unknown(identity.group), printable(job.state));
   if (job.exit_code && !is_unfinished(job.state)) text += fmt::format(" (exit code {})", *job.exit_code);
@@ -126,7 +126,7 @@ int report(const Call& call) {
   auto summary = summarise_id(job);
   const Identity identity = asking.get();
   // To seff, the id of an array or a heterogeneous job is that of one member.
-  const bool is_waiting_range = identity.id.find('[') != std::string::npos;
+  const bool is_waiting_range = identity.id.contains('[');
   if ((!summary || summary->family) && identity.id != job && !is_waiting_range)
     summary = summarise_id(identity.id);
   if (!summary) return fail(summary.error());

@@ -34,7 +34,7 @@ std::string thread_line(const ThreadRecord& thread) {
 std::string gpu_lines(const Spread<GpuRecord>& gpu) {
   struct Level {
     std::string_view name;
-    Reading GpuRecord::*member;
+    Reading GpuRecord::* member;
     double divisor;
   };
   constexpr auto levels = std::to_array<Level>({

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <clocale>
 
 #include "charts/measures.hpp"
@@ -68,11 +69,11 @@ Failure keep_tracks(Story& story, const std::vector<std::string>& ids) {
   }
   for (const std::string& id : ids) {
     const auto is_it = [&](const Track& track) { return track.id == id; };
-    const auto found = std::find_if(story.tracks.begin(), story.tracks.end(), is_it);
+    const auto found = std::ranges::find_if(story.tracks, is_it);
     if (found == story.tracks.end())
       return Error{"the job has no figures of '" + id + "'", "",
                    "It has " + recorded + ". 'jobcard doctor' says what can be measured."};
-    if (std::none_of(kept.begin(), kept.end(), is_it)) kept.push_back(*found);
+    if (std::ranges::none_of(kept, is_it)) kept.push_back(*found);
   }
   story.tracks = std::move(kept);
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <cmath>
 #include <list>
 #include <tuple>
@@ -55,7 +56,7 @@ class Trace {
       if (begins_node) first_of_node = task_ends_us_.size();
       choose_task(file, first_of_node);
       if (begins_node) add_parts(summary_.nodes[file.node]);
-      Failure failure =
+      const Failure failure =
           read_measures(summary_.nodes[file.node], file,
                         [&](std::size_t measure, std::int64_t gpu, const Stretch& stretch) {
                           add_measure(measure, gpu, stretch);
@@ -134,7 +135,7 @@ class Trace {
     known_until_us = to_us;
     task_ends_us_[task_] = std::max(task_ends_us_[task_], to_us);
     std::vector<std::int64_t>& gpus = contents_.tasks[task_].gpus;
-    const auto place = std::lower_bound(gpus.begin(), gpus.end(), gpu);
+    const auto place = std::ranges::lower_bound(gpus, gpu);
     if (gpu >= 0 && (place == gpus.end() || *place != gpu)) gpus.insert(place, gpu);
     if (measure.of_job != nullptr) extend_state(from_us, to_us);
   }
@@ -195,7 +196,7 @@ class Trace {
     const std::vector<std::int64_t>& gpus = contents_.tasks[event.task].gpus;
     text += event.type == recorded_type ? "\n1:0:1" : "\n2:0:1";
     add_field(text, event.task + 1);
-    add_field(text, std::lower_bound(gpus.begin(), gpus.end(), event.gpu) - gpus.begin() + 1);
+    add_field(text, std::ranges::lower_bound(gpus, event.gpu) - gpus.begin() + 1);
     add_field(text, event.time_us);
   }
 

@@ -1,5 +1,6 @@
 #include "exports/rows.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <tuple>
 
@@ -45,7 +46,7 @@ class TableReader {
  public:
   using Take = std::function<void(Row&)>;
 
-  TableReader(Rows<Record> Series::*table, std::string_view step, Take take)
+  TableReader(Rows<Record> Series::* table, std::string_view step, Take take)
       : table_(table), step_(step), take_(std::move(take)) {
     row_.scope = Catalogue<Record>::scope;
     row_.scope_name = Catalogue<Record>::name;
@@ -117,7 +118,7 @@ class TableReader {
     take_(row_);
   }
 
-  Rows<Record> Series::*table_;
+  Rows<Record> Series::* table_;
   std::string_view step_;
   Take take_;
   std::vector<std::pair<const Metric<Record>*, const Column*>> columns_;
@@ -163,8 +164,8 @@ double files_done(const JobSummary& summary, std::size_t file, double time_s) {
 }
 
 Error no_rows(const JobSummary& summary) {
-  const bool is_part = std::any_of(summary.files.begin(), summary.files.end(),
-                                   [](const SeriesFile& file) { return file.end_us != INT64_MAX; });
+  const bool is_part =
+      std::ranges::any_of(summary.files, [](const SeriesFile& file) { return file.end_us != INT64_MAX; });
   if (is_part)
     return {"there is nothing to export", "no row of the series ends in that time", "Export the whole job."};
   return {"there is nothing to export", "no series had been stored, which happens every ten seconds",

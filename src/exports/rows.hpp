@@ -38,7 +38,7 @@ struct Value {
 /// What is known of one entity at the end of one stretch of time.
 struct Row {
   std::size_t file = 0;  ///< Among the summary's `files`.
-  Scope scope{};
+  Scope scope = Scope::run;
   std::string_view scope_name;
   std::int64_t time_us = 0;  ///< On the card.
   Reading unix_us;

@@ -61,7 +61,7 @@ void Scratch::read(std::size_t offset, std::span<char> into) {
     offset += size;
     into = into.subspan(size);
   }
-  std::fill(into.begin(), into.end(), '\0');
+  std::ranges::fill(into, '\0');
 }
 
 }  // namespace jobcard

@@ -1,5 +1,7 @@
 #include "findings/balance.hpp"
 
+#include <algorithm>
+
 namespace jobcard {
 namespace {
 
@@ -7,8 +9,7 @@ double outside_s(const MpiSummary::Rank& rank) { return rank.elapsed_s.value_or(
 
 /// One thread may then wait in MPI while the others of its rank compute.
 bool calls_from_several_threads(const Snapshot& node) {
-  return std::any_of(node.gaps.begin(), node.gaps.end(),
-                     [](const GapRecord& gap) { return gap.source == mpi_threads_gap; });
+  return std::ranges::any_of(node.gaps, [](const GapRecord& gap) { return gap.source == mpi_threads_gap; });
 }
 
 }  // namespace
@@ -16,7 +17,7 @@ bool calls_from_several_threads(const Snapshot& node) {
 std::optional<Balance> find_balance(const JobSummary& job) {
   const MpiSummary& mpi = job.mpi;
   if (mpi.ranks.size() < 2 || !mpi.parallel_efficiency || !mpi.communication_efficiency ||
-      std::any_of(job.nodes.begin(), job.nodes.end(), calls_from_several_threads))
+      std::ranges::any_of(job.nodes, calls_from_several_threads))
     return std::nullopt;
   // Seconds do not compare if some ranks were in more launches than others, or are of another moment.
   const bool by_share = mpi.launches > 1 || job.job.state == "RUNNING";

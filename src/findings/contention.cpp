@@ -1,5 +1,6 @@
 #include "findings/contention.hpp"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -52,8 +53,8 @@ void sweep(Contention& found) {
     }
     demands.push_back({&crowd});
   }
-  std::sort(changes.begin(), changes.end(),
-            [](const Change& left, const Change& right) { return left.time_s < right.time_s; });
+  std::ranges::sort(changes,
+                    [](const Change& left, const Change& right) { return left.time_s < right.time_s; });
   Demand all{&found.all};
   double excess = 0;
   for (const Change& change : changes) {
@@ -134,8 +135,8 @@ std::size_t count_processes(const std::vector<BusyThread>& threads) {
 }
 
 bool has_openmp(const std::vector<BusyThread>& threads) {
-  return std::any_of(threads.begin(), threads.end(),
-                     [](const BusyThread& thread) { return thread.record->role == "OpenMP"; });
+  return std::ranges::any_of(threads,
+                             [](const BusyThread& thread) { return thread.record->role == "OpenMP"; });
 }
 
 }  // namespace jobcard

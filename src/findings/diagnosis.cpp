@@ -32,7 +32,7 @@ bool explains(const Candidate& cause, const Candidate& symptom) {
   if (!list_contains(cause.rule->symptoms, symptom.rule->id)) return false;
   const auto& [ours, theirs] = std::tie(cause.finding.ranks, symptom.finding.ranks);
   return cause.weight >= least_part * symptom.weight ||
-         (!theirs.empty() && std::includes(ours.begin(), ours.end(), theirs.begin(), theirs.end()));
+         (!theirs.empty() && std::ranges::includes(ours, theirs));
 }
 
 /// A cause is charged with its dearest symptom.
@@ -63,8 +63,8 @@ Diagnosis diagnose(const JobSummary& job, const Policy& policy) {
     }
   }
   hide_symptoms(candidates);
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& left, const Candidate& right) { return left.weight > right.weight; });
+  std::ranges::stable_sort(
+      candidates, [](const Candidate& left, const Candidate& right) { return left.weight > right.weight; });
   Diagnosis diagnosis;
   diagnosis.is_too_short_to_judge = !ran_long_enough(job, Judges::request, policy.limits);
   for (Candidate& candidate : candidates) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "findings/words.hpp"
@@ -31,7 +32,7 @@ std::string name_gpus(const JobSummary& job, std::span<const GpuPlace> gpus) {
     if (gpus[at].node == gpus.front().node) on_first.push_back(gpus[at].index);
     if (at > 0 && gpus[at].node != gpus[at - 1].node) ++other_nodes;
   }
-  std::sort(on_first.begin(), on_first.end());
+  std::ranges::sort(on_first);
   std::string first = list_numbers("GPU", on_first) + on_node(job, gpus.front().node);
   if (other_nodes == 0) return first;
   return fmt::format("{} and {} more on {}", first, gpus.size() - on_first.size(),
@@ -54,7 +55,7 @@ bool is_used(const JobSummary& job, const GpuSummary& gpu, const Thresholds& lim
 
 bool shows_others_gpus(const JobSummary& job) {
   const RunRecord& run = job.measured.run;
-  return !job.job.mark.empty() || (run.joined_us && job.job.id.find('.') != std::string::npos);
+  return !job.job.mark.empty() || (run.joined_us && job.job.id.contains('.'));
 }
 
 std::vector<GpuNode> gpu_nodes(const JobSummary& job) {

@@ -49,7 +49,7 @@ double held_s(const JobSummary& job) {
 
 }  // namespace
 
-PlacedProcess process_with_most(const JobSummary& job, Reading ProcessRecord::*figure) {
+PlacedProcess process_with_most(const JobSummary& job, Reading ProcessRecord::* figure) {
   PlacedProcess found;
   Reading most = 0;
   for (const Snapshot& node : job.nodes) {

@@ -14,7 +14,7 @@ struct PlacedProcess {
 };
 
 /// The process in which `figure` is largest; null if it is above zero in none.
-PlacedProcess process_with_most(const JobSummary& job, Reading ProcessRecord::*figure);
+PlacedProcess process_with_most(const JobSummary& job, Reading ProcessRecord::* figure);
 
 /// "rank 3 (lmp) on node2", or "dd (pid 412)".
 std::string name_process(const JobSummary& job, PlacedProcess process);

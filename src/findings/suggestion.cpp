@@ -1,5 +1,7 @@
 #include "findings/suggestion.hpp"
 
+#include <algorithm>
+
 #include "findings/request_lines.hpp"
 
 namespace jobcard {
@@ -15,12 +17,10 @@ constexpr std::string_view reasons_to_keep_nodes =
 
 Wishes wishes_after(std::span<const std::string_view> found_ids, std::span<const Finding> shown) {
   const auto found = [&](std::string_view ids) {
-    return std::any_of(found_ids.begin(), found_ids.end(),
-                       [&](std::string_view id) { return list_contains(ids, id); });
+    return std::ranges::any_of(found_ids, [&](std::string_view id) { return list_contains(ids, id); });
   };
   const auto shows = [&](std::string_view ids) {
-    return std::any_of(shown.begin(), shown.end(),
-                       [&](const Finding& one) { return list_contains(ids, one.id); });
+    return std::ranges::any_of(shown, [&](const Finding& one) { return list_contains(ids, one.id); });
   };
 
   return {.fewer_cpus = shows("idle-cores,idle-nodes") && !found(reasons_to_keep_cpus),

@@ -74,7 +74,7 @@ struct Thresholds {
 
 struct Threshold {
   std::string_view key;
-  double Thresholds::*value;
+  double Thresholds::* value;
   std::string_view rules;  ///< Ids, with commas. Empty if it holds for all.
   std::string_view meaning;
 };

@@ -1,5 +1,6 @@
 #include "findings/words.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "model/cpu_set.hpp"
@@ -44,8 +45,8 @@ std::string list_numbers(std::string_view noun, std::span<const std::int64_t> so
 }
 
 std::vector<std::int64_t> ascending(std::vector<std::int64_t> numbers) {
-  std::sort(numbers.begin(), numbers.end());
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
   return numbers;
 }
 

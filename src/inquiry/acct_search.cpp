@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <pwd.h>
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "analysis/nodes.hpp"
@@ -50,8 +52,8 @@ class Search {
     std::set<std::string> kept;
     for (const AcctQuery::Target& target : query_.targets) {
       const auto is_named = [&](const std::string& id) { return target.names(id); };
-      std::copy_if(ids.begin(), ids.end(), std::inserter(kept, kept.end()), is_named);
-      if (query_.misses_targets && std::none_of(kept.begin(), kept.end(), is_named))
+      std::ranges::copy_if(ids, std::inserter(kept, kept.end()), is_named);
+      if (query_.misses_targets && std::ranges::none_of(kept, is_named))
         take_problem_(
             {"job " + target.id + " has no recording in " + query_.store, "",
              "'jobcard acct -n all' lists those that have, and 'jobcard history' all that Slurm knows."});
@@ -71,7 +73,7 @@ class Search {
   }
 
   [[nodiscard]] bool is_in_time(const Recordings& recordings) const {
-    return std::all_of(recordings.begin(), recordings.end(), [&](const Recording& file) {
+    return std::ranges::all_of(recordings, [&](const Recording& file) {
       const Reading start_us = file.snapshot.run.start_unix_us;
       Reading end_us = start_us;
       add_known(end_us, elapsed_us(file.snapshot));
@@ -99,7 +101,7 @@ class Search {
     const AcctJob job{id, user_name(files->recordings.front().owner.value_or(0))};
     if (!query_.users.empty() && !list_contains(query_.users, job.user)) return false;
     std::vector<Evidence> attempts = sort_into_attempts(std::move(*files), {});
-    std::reverse(attempts.begin(), attempts.end());
+    std::ranges::reverse(attempts);
     std::set<std::string> steps;
     bool listed = false;
     for (const Evidence& attempt : attempts) {
@@ -134,8 +136,8 @@ class Search {
     }
     if (query_.rows != AcctRows::loops || listed.empty()) return !listed.empty();
     for (const Recordings& node : nodes) {
-      std::for_each(node.rbegin(), node.rend(),
-                    [&](const Recording& file) { list_loops(job, file, listed); });
+      std::ranges::for_each(std::views::reverse(node),
+                            [&](const Recording& file) { list_loops(job, file, listed); });
     }
     return true;
   }
@@ -166,8 +168,8 @@ bool AcctQuery::Target::names(const std::string& job_id, const std::string& job_
 }
 
 bool AcctQuery::wants_step(const std::string& job_id, const std::string& step) const {
-  return targets.empty() || std::any_of(targets.begin(), targets.end(),
-                                        [&](const Target& target) { return target.names(job_id, step); });
+  return targets.empty() ||
+         std::ranges::any_of(targets, [&](const Target& target) { return target.names(job_id, step); });
 }
 
 bool AcctQuery::wants_name(const std::string& name) const {

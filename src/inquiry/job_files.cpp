@@ -131,9 +131,9 @@ std::vector<Evidence> sort_into_attempts(JobFiles files, std::vector<AccountedJo
     const RunRecord& run = recording.snapshot.run;
     const std::int64_t start_s = run.start_unix_us.value_or(0) / second_us;
     const bool other_cluster = !cluster.empty() && !run.cluster.empty() && run.cluster != cluster;
-    const bool other_job =
-        !rows.empty() && std::all_of(rows.begin(), rows.end(),
-                                     [&](const AccountedJob& row) { return is_far_from(start_s, row); });
+    const bool other_job = !rows.empty() && std::ranges::all_of(rows, [&](const AccountedJob& row) {
+      return is_far_from(start_s, row);
+    });
     if (other_cluster || other_job) continue;
     Group& group = groups[{run.attempt, run.cluster}];
     group.start_s = std::min(group.start_s, start_s);

@@ -1,5 +1,6 @@
 #include "inquiry/lookup.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "analysis/ending.hpp"
@@ -78,7 +79,7 @@ class Listing {
 
   void add(AccountedJob job) {
     const bool names_member = wanted_id_.find_first_of("_+") != std::string::npos;
-    const bool is_range = job.job.id.find('[') != std::string::npos;
+    const bool is_range = job.job.id.contains('[');
     if (names_member && job.job.id != wanted_id_ && !is_range) return;
     if (!family && (is_range || is_member(job.job.id))) family.emplace();
     if (family) {
@@ -117,10 +118,9 @@ class Listing {
 Error unknown_job(const std::string& id, const Failure& of_accounting, const std::string& store) {
   if (!of_accounting) {
     return {"job " + id + " is unknown to Slurm's accounting, and was not recorded", "",
-            id.find('_') == std::string::npos
-                ? "Check the id; a new job takes some seconds to appear."
-                : "A task that is still waiting shows only in its array: jobcard report " +
-                      id.substr(0, id.find('_'))};
+            !id.contains('_') ? "Check the id; a new job takes some seconds to appear."
+                              : "A task that is still waiting shows only in its array: jobcard report " +
+                                    id.substr(0, id.find('_'))};
   }
   return {"job " + id + " has no recording in " + store + ", and " + of_accounting->what,
           of_accounting->cause, of_accounting->remedy};
@@ -141,7 +141,7 @@ bool is_asked_from_inside(const Target& target) {
     return file.snapshot.run.joined_us && (files.running || file.snapshot.run.end_us);
   };
   return here && here->id() == target.id.substr(0, target.id.find('+')) && target.step.empty() &&
-         std::any_of(files.recordings.begin(), files.recordings.end(), is_whole);
+         std::ranges::any_of(files.recordings, is_whole);
 }
 
 /// Uses up `target` and `listing`. `failure` is that of accounting.
@@ -191,8 +191,7 @@ Result<Target> locate(const Question& question) {
 
   std::error_code error;
   const fs::file_status status = fs::status(target, error);
-  const bool names_job =
-      is_job_id(target) && target.find('[') == std::string::npos && !target.ends_with(".jobcard");
+  const bool names_job = is_job_id(target) && !target.contains('[') && !target.ends_with(".jobcard");
   // Results are often kept in a folder named after the job, so a path must hold a recording to win.
   if (fs::is_directory(status) && (!names_job || latest_folder(target)))
     return locate_folder(question, target);

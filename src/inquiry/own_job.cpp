@@ -19,7 +19,7 @@ namespace {
 /// A SIGTERM may also be the warning that `--signal` asks for. Only then is Slurm asked.
 bool was_only_signalled(const JobFiles& files, const JobComponent& job) {
   const auto saw_sigterm = [](const Recording& file) { return file.snapshot.run.terminated_us.has_value(); };
-  if (std::none_of(files.recordings.begin(), files.recordings.end(), saw_sigterm)) return false;
+  if (std::ranges::none_of(files.recordings, saw_sigterm)) return false;
   const auto listed = ask_queue({"--jobs=" + job.raw_id}, second_us);
   return listed && std::any_of(listed->begin(), listed->end(), [&](const QueuedJob& queued) {
            return queued.raw_id == job.raw_id && queued.state == "RUNNING";
@@ -71,7 +71,7 @@ Result<JobSummary> summarise_own_job(const JobEnvironment& job, const std::strin
                                      std::optional<int> wait_status, std::int64_t nodes) {
   const auto complete = [&](const Snapshot& node) {
     return ending_us(node.run) || (!selection && nodes == 0 && is_at_rest(node.run)) ||
-           std::any_of(node.parts.begin(), node.parts.end(), [&](const PartRecord& part) {
+           std::ranges::any_of(node.parts, [&](const PartRecord& part) {
              return selection && part.ended && part.name == selection->name &&
                     part.kind == static_cast<std::int64_t>(selection->kind);
            });

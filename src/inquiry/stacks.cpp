@@ -55,7 +55,7 @@ struct Subject {
 void find_run(Subject& subject) {
   const auto paths = list_recordings(subject.folder);
   for (const std::string& path : paths ? *paths : std::vector<std::string>()) {
-    const bool is_local = path.find("@" + host_name() + ".") != std::string::npos;
+    const bool is_local = path.contains("@" + host_name() + ".");
     subject.runs_here = is_local && ask_standing(socket_of_run(run_id_of(path), host_name()));
     if (!subject.run || subject.runs_here) subject.run = read_identity(path);
     if (subject.runs_here) break;
@@ -68,7 +68,7 @@ Result<Subject> find_subject(const StacksQuestion& question) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(target, ignored);
   Subject subject;
-  if (is_job_id(target) && target.find('[') == std::string::npos && !(is_folder && latest_folder(target))) {
+  if (is_job_id(target) && !target.contains('[') && !(is_folder && latest_folder(target))) {
     std::string_view rest = target;
     subject.job_id = take_until(rest, '.');
     subject.step = rest;
@@ -139,8 +139,7 @@ Result<std::optional<StackListing>> take_stacks_of_job(const std::string& job_id
   const auto reader = find_reader();
   if (!reader) return reader.error();
   auto jobs = ask_queue({"--jobs=" + job_id}, slurm_patience_us);
-  if (!jobs && jobs.error().cause.find("Invalid job id") != std::string::npos)
-    return std::optional<StackListing>();
+  if (!jobs && jobs.error().cause.contains("Invalid job id")) return std::optional<StackListing>();
   if (!jobs) return jobs.error();
   std::erase_if(*jobs, [](const QueuedJob& job) { return job.state != "RUNNING"; });
   if (jobs->empty()) return std::optional<StackListing>();
@@ -170,7 +169,7 @@ Failure store_stacks(const StackListing& listing, const std::string& folder, con
 Result<FoundStacks> find_stacks(const StacksQuestion& question) {
   const auto subject = find_subject(question);
   if (!subject) return subject.error();
-  std::string id = subject->job_id.empty() && subject->run ? subject->run->id : subject->job_id;
+  const std::string id = subject->job_id.empty() && subject->run ? subject->run->id : subject->job_id;
   auto live = question.only_stored ? std::optional<StackListing>()
                                    : take_stacks(*subject, question.slurm_patience_us);
   if (live && *live)

@@ -14,9 +14,9 @@
 namespace jobcard {
 namespace {
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 constexpr std::array<std::uint64_t, 2> function_slots{R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
-#elif defined(__aarch64__)
+#elifdef __aarch64__
 constexpr std::array<std::uint64_t, 2> function_slots{R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
 #else
 constexpr std::array<std::uint64_t, 0> function_slots{};

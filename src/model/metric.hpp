@@ -53,7 +53,7 @@ enum class Reduce : std::uint8_t {
 /// One column of one scope. The file format, JSON, CSV and the reference page all derive from it.
 template <class Record>
 struct Metric {
-  constexpr Metric(std::uint8_t number_on_disk, std::string_view plain_name, Reading Record::*member,
+  constexpr Metric(std::uint8_t number_on_disk, std::string_view plain_name, Reading Record::* member,
                    Unit stored_unit, Reduce reduce, std::string_view description)
       : id(number_on_disk),
         name(plain_name),
@@ -62,14 +62,14 @@ struct Metric {
         over_time(reduce),
         summary(description) {}
 
-  constexpr Metric(std::uint8_t number_on_disk, std::string_view plain_name, std::string Record::*member,
+  constexpr Metric(std::uint8_t number_on_disk, std::string_view plain_name, std::string Record::* member,
                    Unit stored_unit, std::string_view description)
       : id(number_on_disk), name(plain_name), text(member), unit(stored_unit), summary(description) {}
 
   std::uint8_t id;        ///< Never reused within a scope.
   std::string_view name;  ///< Without its unit, which each view adds.
-  Reading Record::*number = nullptr;
-  std::string Record::*text = nullptr;
+  Reading Record::* number = nullptr;
+  std::string Record::* text = nullptr;
   Unit unit;
   Reduce over_time = Reduce::latest;
   std::string_view summary;

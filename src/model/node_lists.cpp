@@ -61,7 +61,7 @@ Reading count_hosts(std::string_view list) {
     const char letter = list.front();
     list.remove_prefix(1);
     if (letter == '[') {
-      const bool closed = list.find(']') != std::string_view::npos;
+      const bool closed = list.contains(']');
       in_item *= closed ? std::min(count_in_ranges(take_until(list, ']')).value_or(0), most_hosts + 1) : 0;
     } else if (letter == ',') {
       total += in_item;

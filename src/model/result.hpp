@@ -1,10 +1,10 @@
 #pragma once
 
+#include <expected>
 #include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
-#include <variant>
 
 namespace jobcard {
 
@@ -21,21 +21,22 @@ struct Error {
 
 inline std::string describe_errno(int number) { return std::generic_category().message(number); }
 
+/// std::expected, but an Error converts to it, and taking a missing value throws.
 template <class Value>
 class [[nodiscard]] Result {
  public:
-  Result(Value value) : state_(std::move(value)) {}
-  Result(Error error) : state_(std::move(error)) {}
+  Result(Value value) : state_(std::in_place, std::move(value)) {}
+  Result(Error error) : state_(std::unexpect, std::move(error)) {}
 
-  explicit operator bool() const { return state_.index() == 0; }
-  Value& operator*() { return std::get<0>(state_); }
-  const Value& operator*() const { return std::get<0>(state_); }
+  explicit operator bool() const { return state_.has_value(); }
+  Value& operator*() { return state_.value(); }
+  const Value& operator*() const { return state_.value(); }
   Value* operator->() { return &**this; }
   const Value* operator->() const { return &**this; }
-  [[nodiscard]] const Error& error() const { return std::get<1>(state_); }
+  [[nodiscard]] const Error& error() const { return state_.error(); }
 
  private:
-  std::variant<Value, Error> state_;
+  std::expected<Value, Error> state_;
 };
 
 /// The outcome of work that has no value to return: empty when it went well.

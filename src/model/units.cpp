@@ -41,7 +41,7 @@ Result<std::int64_t> parse_time_request(std::string_view text) {
   if (upper == "UNLIMITED" || upper == "INFINITE") return std::int64_t{0};
 
   std::string_view rest = upper;
-  const bool has_days = rest.find('-') != std::string_view::npos;
+  const bool has_days = rest.contains('-');
   const Reading days = has_days ? parse_time_field(take_until(rest, '-')) : 0;
   if (!days || rest.empty() || rest.back() == ':') return error;
   std::vector<std::int64_t> fields;

@@ -53,7 +53,7 @@ void let_go_of(int descriptor) {
 
 void let_go_of_all_but(std::initializer_list<int> kept) {
   for (const int descriptor : numbered_entries("/proc/self/fd")) {
-    if (std::find(kept.begin(), kept.end(), descriptor) == kept.end()) let_go_of(descriptor);
+    if (std::ranges::find(kept, descriptor) == kept.end()) let_go_of(descriptor);
   }
 }
 

@@ -73,7 +73,7 @@ SocketPair local_socket_pair() {
 std::string local_socket_scope() {
   std::array<char, 37> boot_id{};
   const Descriptor file(::open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC));
-  struct stat network {};
+  struct stat network{};
   if (::read(file.get(), boot_id.data(), boot_id.size() - 1) <= 0) return {};
   if (::stat("/proc/self/ns/net", &network) != 0) return {};
   return std::string(boot_id.data()) + "/" + std::to_string(network.st_ino) + "/" +

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<std::string> environment_of(const Invocation& invocation) {
   std::vector<std::string> variables = invocation.more_variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (!invocation.inherits || invocation.inherits(text.substr(0, text.find('='))))
       variables.emplace_back(text);

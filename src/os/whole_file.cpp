@@ -14,7 +14,7 @@ namespace jobcard {
 WholeFile::WholeFile(std::string path) : path_(std::move(path)) {
   // A limit on file size is then an error, and not a death.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  struct stat old {};
+  struct stat old{};
   const bool exists = ::stat(path_.c_str(), &old) == 0;
   if (path_ == "-" || path_ == "/dev/stdout" || (exists && !S_ISREG(old.st_mode))) {
     file_ = Descriptor(path_ == "-" || path_ == "/dev/stdout" ? ::dup(STDOUT_FILENO)

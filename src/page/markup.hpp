@@ -29,8 +29,10 @@ class Markup {
 
  private:
   template <class Number>
-  requires std::is_arithmetic_v<Number>
-  static Number escaped(Number number) { return number; }
+    requires std::is_arithmetic_v<Number>
+  static Number escaped(Number number) {
+    return number;
+  }
 
   static std::string escaped(std::string_view text) {
     std::string safe;

@@ -1,5 +1,7 @@
 #include "page/page.hpp"
 
+#include <algorithm>
+
 #include "analysis/amounts.hpp"
 #include "page/assets.hpp"
 #include "page/chart_json.hpp"
@@ -11,9 +13,7 @@ namespace {
 constexpr std::string_view summary_title = "Summary";
 constexpr std::string_view placement_title = "Threads on CPUs";
 
-bool has_heat_maps(const Story& story) {
-  return std::any_of(story.tracks.begin(), story.tracks.end(), has_heat_map);
-}
+bool has_heat_maps(const Story& story) { return std::ranges::any_of(story.tracks, has_heat_map); }
 
 std::string_view title_of(const Story& story, std::string_view chart) {
   for (const Track& track : story.tracks) {

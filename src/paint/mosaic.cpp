@@ -22,8 +22,8 @@ Colour colour_of(std::size_t shade) { return viridis(static_cast<double>(shade) 
 void for_each_run(std::size_t columns, const auto& value_of, const auto& take) {
   for (std::size_t first = 0, end = 0; first < columns; first = end) {
     const auto value = value_of(first);
-    while (++end < columns && value_of(end) == value) {
-    }
+    end = first + 1;
+    while (end < columns && value_of(end) == value) ++end;
     take(value, first, end);
   }
 }

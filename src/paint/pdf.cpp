@@ -1,6 +1,8 @@
 #include <cairo-pdf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "paint/paint.hpp"
 #include "paint/parts.hpp"
 
@@ -24,7 +26,7 @@ std::vector<ShownTrack> choose_tracks(const Story& story) {
     for (auto& [track, has_heat_map] : tracks) {
       const auto is_shown = [&id = track->id](const ShownFinding& finding) { return finding.chart == id; };
       if (has_heat_map || track->heat.rows.size() < 2 || cells + track->heat.cells.size() > most_heat_cells ||
-          (only_findings && std::none_of(story.findings.begin(), story.findings.end(), is_shown)))
+          (only_findings && std::ranges::none_of(story.findings, is_shown)))
         continue;
       has_heat_map = true;
       cells += track->heat.cells.size();
@@ -77,7 +79,7 @@ struct Placed {
 /// The height of a block and of those that it stays with.
 double height_from(const std::vector<Block>& blocks, std::size_t at) {
   double height = blocks[at].height;
-  while (blocks[at].stays_with_next && ++at < blocks.size()) height += blocks[at].height;
+  for (; blocks[at].stays_with_next && at + 1 < blocks.size(); ++at) height += blocks[at + 1].height;
   return height;
 }
 
@@ -129,13 +131,14 @@ class Document {
 
   void add_destination(std::size_t at) const {
     tag(CAIRO_TAG_DEST, fmt::format("name='at{}' x={:.0f} y={:.0f}", at, type_area.x, blocks_[at].y - 8));
+    const cairo_pdf_outline_flags_t no_flags{};  // NOLINT(bugprone-invalid-enum-default-initialization)
     cairo_pdf_surface_add_outline(canvas_.surface(), CAIRO_PDF_OUTLINE_ROOT, blocks_[at].block->title.c_str(),
-                                  fmt::format("dest='at{}'", at).c_str(), {});
+                                  fmt::format("dest='at{}'", at).c_str(), no_flags);
   }
 
   void draw_link(const std::string& anchor, double y) const {
-    const auto target = std::find_if(blocks_.begin(), blocks_.end(),
-                                     [&](const Placed& placed) { return placed.block->anchor == anchor; });
+    const auto target =
+        std::ranges::find_if(blocks_, [&](const Placed& placed) { return placed.block->anchor == anchor; });
     if (target == blocks_.end()) return;
     const double x = type_area.x + finding_indent;
     const double width = canvas_.label(fmt::format("See: {}, page {}", target->block->title, target->page),

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "paint/mosaic.hpp"
 #include "paint/parts.hpp"
 
@@ -56,9 +58,9 @@ class PlacementChart {
   void draw_legend(const Canvas& canvas) const {
     Point right{std::max(cells_.box.right(), width_ * 0.6), 5};
     const auto is_located = [](const Placement::Gpu& gpu) {
-      return std::find(gpu.is_near.begin(), gpu.is_near.end(), true) != gpu.is_near.end();
+      return std::ranges::find(gpu.is_near, true) != gpu.is_near.end();
     };
-    if (std::any_of(map_.gpus.begin(), map_.gpus.end(), is_located))
+    if (std::ranges::any_of(map_.gpus, is_located))
       add_key(canvas, right, "near the GPU", [&](Box box) { canvas.fill(box, orange); });
     add_key(canvas, right, "not allowed", [&](Box box) { canvas.frame(box); });
     add_key(canvas, right, "allowed, unused", [&](Box box) { canvas.fill(box, rule_grey); });

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "paint/mosaic.hpp"
@@ -37,7 +38,7 @@ class Grid {
     const auto gaps = static_cast<double>(widths_.size() - (share_ ? 0 : 1));
     const auto used = [&] { return std::accumulate(widths_.begin(), widths_.end(), 0.0); };
     // The widest gives way, which is always one of names.
-    while (used() + 7 * gaps > room) *std::max_element(widths_.begin(), widths_.end()) -= 1;
+    while (used() + 7 * gaps > room) *std::ranges::max_element(widths_) -= 1;
     gap_ = std::min((room - used()) / std::max(gaps, 1.0), 30.0);
     width_ = snapped(used() + gap_ * gaps + (share_ ? bar_width : 0));
   }

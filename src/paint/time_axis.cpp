@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace jobcard::paint {
 namespace {
 
@@ -57,9 +59,8 @@ std::vector<Lane> lanes_of(const std::vector<Span>& spans, double slack_s) {
     std::vector<Lane> lanes;
     for (const Span& span : spans) {
       if (span.is_mark != is_mark) continue;
-      auto free = std::find_if(lanes.begin(), lanes.end(), [&](const Lane& lane) {
-        return lane.spans.back()->to_s <= span.from_s + slack_s;
-      });
+      auto free = std::ranges::find_if(
+          lanes, [&](const Lane& lane) { return lane.spans.back()->to_s <= span.from_s + slack_s; });
       if (free == lanes.end() && lanes.size() < most_of_a_kind) free = lanes.insert(free, {is_mark});
       if (free != lanes.end()) free->spans.push_back(&span);
     }

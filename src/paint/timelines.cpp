@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "paint/mosaic.hpp"
 #include "paint/parts.hpp"
 #include "paint/time_axis.hpp"
@@ -12,7 +14,7 @@ constexpr Pen limit_pen{vermilion, 1, true};
 constexpr Colour band_colour = thinned(sky_blue, 0.4);
 
 bool has_gap(const Values& values) {
-  return std::any_of(values.begin(), values.end(), [](float value) { return std::isnan(value); });
+  return std::ranges::any_of(values, [](float value) { return std::isnan(value); });
 }
 
 /// A metric's line, and below it its heat map.
@@ -55,9 +57,8 @@ class Timeline {
   void draw_legend(const Canvas& canvas) const {
     Point right{chart_.right(), 5};
     const auto line = [&](Pen pen) {
-      return [&canvas, pen](Box box) {
-        canvas.rule({box.x, box.middle()}, {box.right(), box.middle()}, pen);
-      };
+      return
+          [&canvas, pen](Box box) { canvas.rule({box.x, box.middle()}, {box.right(), box.middle()}, pen); };
     };
     if (has_gap(track_.line) || (heat_.height > 0 && has_gap(track_.heat.cells))) {
       add_key(canvas, right, "no data", [&](Box box) {
@@ -157,8 +158,7 @@ double left_margin(Column& column, const std::vector<ShownTrack>& tracks) {
 
 void add_timelines(Column& column, const Story& story, const std::vector<ShownTrack>& tracks,
                    TimelineHeights heights) {
-  const bool has_scales =
-      std::any_of(tracks.begin(), tracks.end(), [](ShownTrack shown) { return shown.has_heat_map; });
+  const bool has_scales = std::ranges::any_of(tracks, [](ShownTrack shown) { return shown.has_heat_map; });
   const double left = left_margin(column, tracks);
   const TimeAxis axis{left, column.width - left - (has_scales ? 34 : 0), story.length_s};
   const std::size_t names = column.blocks.size();

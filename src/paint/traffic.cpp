@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/amounts.hpp"
 #include "paint/mosaic.hpp"
 #include "paint/parts.hpp"
@@ -19,7 +21,7 @@ struct ByteScale {
 };
 
 ByteScale scale_for(const Values& bytes) {
-  const double most = std::max(*std::max_element(bytes.begin(), bytes.end()), 4.0F);
+  const double most = std::max(*std::ranges::max_element(bytes), 4.0F);
   double least = most;
   for (const double value : bytes) least = value > 0 ? std::min(least, value) : least;
   const double high = std::ceil(std::log2(most));

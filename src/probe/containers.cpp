@@ -84,7 +84,7 @@ int with_fit_environment(char* const* environment, const Start& start) {
   own_path = object_at(&libc).info.dlpi_name;
   if (own_path == nullptr || !is_container_runtime(program_invocation_short_name)) return;
   // In place, since Go reads its variables from where the kernel put them.
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+  for (char* const* variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
     if (names_us(*variable)) blank_out(*variable);
   }
 }

@@ -26,7 +26,7 @@ constexpr std::int64_t closest_exact_calls_ns = 8000;
 /// How often a program polls depends on its luck, and says nothing of its loops.
 bool shows_loops(MpiFunction function) {
   return mpi_functions[static_cast<std::size_t>(function)].kind != MpiKind::lifetime &&
-         std::find(mpi_polls.begin(), mpi_polls.end(), function) == mpi_polls.end();
+         std::ranges::find(mpi_polls, function) == mpi_polls.end();
 }
 
 [[gnu::noinline]] void begin_batch(MpiCounter& counter, MpiFunction function) {

@@ -52,8 +52,10 @@ template <class... Words>
 #define JOBCARD_EXPORTED(Name, name, count, kind, payload) \
   JOBCARD_SPELLINGS(JOBCARD_EXPORT, Name, name, count)
 #define JOBCARD_HIDDEN(Name, name, count, kind, payload) JOBCARD_SPELLINGS(static, Name, name, count)
+// NOLINTBEGIN(misc-use-anonymous-namespace): each use defines exported and hidden functions together.
 JOBCARD_MPI_3_FUNCTIONS(JOBCARD_EXPORTED)
 JOBCARD_MPI_4_FUNCTIONS(JOBCARD_HIDDEN)
+// NOLINTEND(misc-use-anonymous-namespace)
 JOBCARD_FORTRAN(JOBCARD_EXPORT, mpi_win_allocate_cptr_, Win_allocate, cptr, 6)
 JOBCARD_FORTRAN(JOBCARD_EXPORT, mpi_win_allocate_shared_cptr_, Win_allocate_shared, cptr, 6)
 

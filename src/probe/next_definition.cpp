@@ -132,7 +132,7 @@ const Binding& NextDefinition::bind(const void* caller, const Wanted& wanted) {
     return *same;
   }
   // Never freed: another thread may be reading it.
-  void* const room = std::calloc(1, sizeof(Binding));
+  void* const room = std::calloc(1, sizeof(Binding));  // NOLINT(misc-const-correctness): it is built in.
   if (room == nullptr) std::abort();
   Binding& binding =
       *new (room) Binding{found.first_caller, caller_bytes, found.target, found.accepted, nullptr, nullptr};

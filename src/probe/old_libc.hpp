@@ -2,9 +2,9 @@
 // glibc 2.34 moved these functions into libc under new versions. Asking for the first ones keeps the
 // probe loadable under an older libc, where a missing version would stop every program.
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #define JOBCARD_OLDEST(name) asm(".symver " #name "," #name "@GLIBC_2.2.5");
-#elif defined(__aarch64__)
+#elifdef __aarch64__
 #define JOBCARD_OLDEST(name) asm(".symver " #name "," #name "@GLIBC_2.17");
 #else
 #define JOBCARD_OLDEST(name)

@@ -53,7 +53,7 @@ struct Region {
   Word reductions;  ///< Where GOMP_parallel_reductions looks for them.
   Body body;
   void* data;
-  const void* leader = &running_body;
+  const void* const* leader = &running_body;
   bool is_nested = running_body != nullptr;
   unsigned changes_before = team_changes();
   int size = 0;

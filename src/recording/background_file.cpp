@@ -99,7 +99,7 @@ void BackgroundFile::write_until_closed(const std::shared_ptr<Shared>& shared) {
 }
 
 void BackgroundFile::append(std::string_view bytes, bool durable) {
-  const std::lock_guard lock(shared_->mutex);
+  const std::scoped_lock lock(shared_->mutex);
   if (shared_->backlog.size() > largest_backlog_bytes) shared_->fail(stalled);
   if (!shared_->failure_cause.empty()) return;
   shared_->backlog += bytes;
@@ -117,17 +117,17 @@ bool BackgroundFile::drain(std::int64_t patience_us) {
 
 void BackgroundFile::close(std::int64_t patience_us) {
   {
-    const std::lock_guard lock(shared_->mutex);
+    const std::scoped_lock lock(shared_->mutex);
     shared_->closing = true;
     shared_->changed.notify_all();
   }
   if (drain(patience_us)) return;
-  const std::lock_guard lock(shared_->mutex);
+  const std::scoped_lock lock(shared_->mutex);
   shared_->fail(stalled);
 }
 
 Failure BackgroundFile::failure() const {
-  const std::lock_guard lock(shared_->mutex);
+  const std::scoped_lock lock(shared_->mutex);
   if (shared_->failure_cause.empty()) return std::nullopt;
   return Error{"cannot save the recording " + shared_->path, shared_->failure_cause,
                "The job is not affected. Name another folder with --output or JOBCARD_DIR."};

@@ -19,7 +19,7 @@ Result<bool> starts_as_recording(const Descriptor& folder, const std::string& na
   const ssize_t got = file ? ::read(file.get(), bytes.data(), bytes.size()) : -1;
   if (got < 0) return Error{"cannot read " + path, describe_errno(errno)};
   std::string_view head(bytes.data(), static_cast<std::size_t>(got));
-  if (!head.starts_with(format_name) || head.find('\n') == std::string_view::npos) return false;
+  if (!head.starts_with(format_name) || !head.contains('\n')) return false;
   return parse_integer(take_until(head, '\n').substr(format_name.size())).has_value();
 }
 
@@ -35,7 +35,7 @@ Result<JobFolder> JobFolder::open(const std::string& store, const std::string& n
   if (!paths) return paths.error();
   for (const std::string& path : *paths) {
     std::string file = path.substr(path.rfind('/') + 1);
-    struct stat status {};
+    struct stat status{};
     if (!is_recording_name(file) ||
         ::fstatat(job.folder_.get(), file.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         !S_ISREG(status.st_mode) || status.st_uid != ::geteuid())

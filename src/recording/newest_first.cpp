@@ -8,7 +8,7 @@ namespace jobcard {
 
 NewestFirst::NewestFirst(std::string store, const std::vector<std::string>& ids) : store_(std::move(store)) {
   for (const std::string& id : ids) {
-    struct stat folder {};
+    struct stat folder{};
     if (const Reading start_us = start_of_run_id(id)) {
       entries_.push({{id, *start_us, *start_us}, true});
     } else if (::stat((store_ + "/" + id).c_str(), &folder) == 0 && S_ISDIR(folder.st_mode)) {

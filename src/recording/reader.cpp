@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <iterator>
+#include <utility>
 
 #include "model/scan.hpp"
 #include "os/descriptor.hpp"
@@ -126,14 +127,14 @@ struct OpenFile {
 
 Result<OpenFile> open_file(const std::string& path) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) {
     const int reason = errno;
     return Error{"cannot open " + path, describe_errno(reason),
                  reason == EACCES ? "A recording is private to the user who made it." : ""};
   }
   if (!S_ISREG(status.st_mode)) return not_a_recording(path, "it is not a plain file");
-  if (static_cast<std::size_t>(status.st_size) > largest_file_bytes)
+  if (std::cmp_greater(status.st_size, largest_file_bytes))
     return not_a_recording(path, "it is larger than 1 GB");
   return OpenFile{std::move(file), status};
 }

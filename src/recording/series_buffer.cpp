@@ -1,5 +1,6 @@
 #include "recording/series_buffer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace jobcard {
@@ -30,7 +31,7 @@ void group_by_entity(std::vector<Record>& rows) {
   std::vector<std::pair<std::int64_t, std::size_t>> order;
   order.reserve(rows.size());
   for (const Record& row : rows) order.emplace_back(entity_of(row), order.size());
-  std::sort(order.begin(), order.end());
+  std::ranges::sort(order);
   for (std::size_t first = 0; first < order.size(); ++first) {
     if (order[first].second == first) continue;
     Record displaced = std::move(rows[first]);

@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 #include <filesystem>
+#include <ranges>
 #include <vector>
 
 #include "model/scan.hpp"
@@ -34,7 +35,7 @@ Result<std::vector<std::string>> list_names(const std::string& folder, const Wan
         "cannot list " + folder, error.message(),
         error == std::errc::permission_denied ? "A recording is private to the user who made it." : ""};
   }
-  std::sort(names.rbegin(), names.rend());
+  std::ranges::sort(names, std::greater());
   return names;
 }
 
@@ -68,7 +69,7 @@ Reading start_of_run_id(std::string_view name) {
 
 std::string recording_path(const std::string& folder, std::string_view run_id, std::string_view node) {
   std::string name = std::string(run_id).append("@").append(node).append(extension);
-  std::replace(name.begin(), name.end(), '/', '_');
+  std::ranges::replace(name, '/', '_');
   return (fs::path(folder) / name).string();
 }
 
@@ -79,7 +80,7 @@ std::string run_id_of(const std::string& path) {
 }
 
 bool is_recording_name(const std::string& name) {
-  return name.ends_with(extension) && name.find('@') != std::string::npos && start_of_run_id(run_id_of(name));
+  return name.ends_with(extension) && name.contains('@') && start_of_run_id(run_id_of(name));
 }
 
 Result<std::vector<std::string>> list_recordings(const std::string& folder) {
@@ -116,7 +117,7 @@ Result<std::string> latest_folder(const std::string& folder) {
     std::error_code error;
     by_age.emplace_back(fs::last_write_time(fs::path(folder) / name, error), fs::path(folder) / name);
   }
-  std::sort(by_age.rbegin(), by_age.rend());
+  std::ranges::sort(by_age, std::greater());
   for (const auto& [time, candidate] : by_age) {
     if (const auto files = list_recordings(candidate); files && !files->empty()) return candidate;
   }

@@ -61,7 +61,7 @@ class TableDecoder {
 
   std::string_view payload_;
   std::string_view table_;
-  Scope scope_{};
+  Scope scope_ = Scope::run;
   Statistic statistic_{};
   std::size_t rows_ = 0;
   std::uint64_t column_tag_ = 0;
@@ -106,8 +106,8 @@ void decode_table(TableDecoder& table, std::vector<Record>& rows, Statistic stat
   rows.resize(rows.size() + table.rows());
   const std::span<Record> added = std::span(rows).last(table.rows());
   while (table.next_column()) {
-    Reading Record::*number = nullptr;
-    std::string Record::*text = nullptr;
+    Reading Record::* number = nullptr;
+    std::string Record::* text = nullptr;
     for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
       if (metric.id != table.column_id()) continue;
       number = metric.number;

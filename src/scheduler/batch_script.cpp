@@ -20,8 +20,7 @@ constexpr std::string_view long_flags =
     "spread-segments,stepmgr,test-only,usage,use-min-nodes,verbose,version,wait";
 
 bool takes_next_word(std::string_view option) {
-  if (option.starts_with("--"))
-    return option.find('=') == std::string_view::npos && !list_contains(long_flags, option.substr(2));
+  if (option.starts_with("--")) return !option.contains('=') && !list_contains(long_flags, option.substr(2));
   return option.find_first_not_of(short_flags, 1) == option.size() - 1;
 }
 
@@ -64,13 +63,12 @@ Result<std::string> wrap_script(std::string_view script, std::string default_nam
   if (interpreter.empty())
     return Error{"this does not look like a batch script", "its first line must start with #!",
                  "Begin it with #!/bin/bash."};
-  if (script.find("\r\n") != std::string_view::npos)
+  if (script.contains("\r\n"))
     return Error{"the script has Windows line ends", "sbatch refuses those", "Convert it with dos2unix."};
 
   // sbatch reads options down to the first line that is neither blank nor a comment.
-  std::replace_if(
-      default_name.begin(), default_name.end(),
-      [](char letter) { return letter == '"' || letter == '\\' || letter == '\n'; }, '_');
+  std::ranges::replace_if(
+      default_name, [](char letter) { return letter == '"' || letter == '\\' || letter == '\n'; }, '_');
   std::string wrapped = "#!/bin/sh\n#SBATCH --job-name=\"" + default_name + "\"\n";
   std::string_view rest = script;
   take_until(rest, '\n');

@@ -14,20 +14,20 @@ using enum Column::Shape;
 
 bool skip(Row& /*row*/, std::string_view /*value*/) { return true; }
 
-template <std::string Row::*member>
+template <std::string Row::* member>
 bool keep(Row& row, std::string_view value) {
   row.*member = value;
   return true;
 }
 
-template <std::string Row::*member>
+template <std::string Row::* member>
 bool identifier(Row& row, std::string_view value) {
   row.*member = value;
   if (row.id.empty()) row.id = value;
   return is_job_id(value);
 }
 
-template <Reading Row::*member, Reading (*parse)(std::string_view)>
+template <Reading Row::* member, Reading (*parse)(std::string_view)>
 bool number(Row& row, std::string_view value) {
   const Reading parsed = parse(value);
   if (parsed) row.*member = parsed;
@@ -81,9 +81,8 @@ bool requested_memory(Row& row, std::string_view value) {
 
 bool submit_line(Row& row, std::string_view value) {
   if (!value.empty())
-    row.runs_our_collector =
-        value.find(" " + std::string(collect_command) + " --plan=") != std::string_view::npos ||
-        value.find("/jobcard-stacks job ") != std::string_view::npos;
+    row.runs_our_collector = value.contains(" " + std::string(collect_command) + " --plan=") ||
+                             value.contains("/jobcard-stacks job ");
   if (row.step().empty()) row.options = sizing_options_in(value);
   return true;
 }
@@ -135,7 +134,7 @@ bool allocation(Row& row, std::string_view value) {
   return well_formed;
 }
 
-template <Row::Usage Row::*member>
+template <Row::Usage Row::* member>
 bool usage(Row& row, std::string_view value) {
   Row::Usage& used = row.*member;
   return for_each_resource(value, [&](std::string_view key, std::string_view amount) {
@@ -148,7 +147,7 @@ bool usage(Row& row, std::string_view value) {
 
 bool node_list(Row& row, std::string_view value) {
   if (!stands_for_nothing(value)) row.node_list = value;
-  return value.find('=') == std::string_view::npos &&
+  return !value.contains('=') &&
          std::count(value.begin(), value.end(), '[') == std::count(value.begin(), value.end(), ']');
 }
 

@@ -13,7 +13,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t most_lines_in_a_row = 1000;
 
 std::string hint_for(std::string_view line) {
-  if (line.find('\0') != std::string_view::npos) return "it is binary, or UTF-16 and not UTF-8";
+  if (line.contains('\0')) return "it is binary, or UTF-16 and not UTF-8";
   if (line.starts_with("-----")) return "it is sacct's table for people, which cuts values short";
   return "";
 }

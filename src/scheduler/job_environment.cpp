@@ -19,7 +19,7 @@ Reading memory(const std::string& name) {
 Reading gpus(const std::string& name, Reading factor) {
   const std::string text = variable(name);
   const Reading count = parse_number<std::uint16_t>(std::string_view(text).substr(text.rfind(':') + 1));
-  return count && factor && text.find(',') == std::string::npos ? Reading(*count * *factor) : std::nullopt;
+  return count && factor && !text.contains(',') ? Reading(*count * *factor) : std::nullopt;
 }
 
 JobComponent read_component(std::string id, const std::string& suffix) {

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <array>
 
 #include "model/scan.hpp"
@@ -14,7 +15,7 @@ bool JobFilter::admits(const AccountingRow& job) const {
   if (since_unix_s && job.end_unix_s && job.end_unix_s < since_unix_s) return false;
   if (until_unix_s && from_s > until_unix_s) return false;
   if (!users.empty() && !list_contains(users, job.user)) return false;
-  if (!states.empty() && std::find(states.begin(), states.end(), job.state) == states.end()) return false;
+  if (!states.empty() && std::ranges::find(states, job.state) == states.end()) return false;
   return name_pattern.empty() || name_pattern == job.name ||
          ::fnmatch(name_pattern.c_str(), job.name.c_str(), 0) == 0;
 }
@@ -73,9 +74,8 @@ Result<std::vector<std::string>> parse_states(std::string_view text) {
   std::vector<std::string> states;
   while (!text.empty()) {
     const std::string word = upper_case(trim(take_until(text, ',')));
-    const auto* const found = std::find_if(known.begin(), known.end(), [&](const auto& state) {
-      return word == state.first || word == state.second;
-    });
+    const auto* const found = std::ranges::find_if(
+        known, [&](const auto& state) { return word == state.first || word == state.second; });
     if (found == known.end()) {
       return Error{
           "'" + word + "' is not a job's state", "",

@@ -93,7 +93,7 @@ Result<std::map<std::string, NodeJob>> ask_node_jobs(const std::vector<std::stri
     job.row.cluster = next();
     job.row.start_unix_s = parse_slurm_time(next());
     find_column("AllocTRES").read(job.row, next());
-    job.has_gpus_per_node = next().find("gpu") != std::string_view::npos;
+    job.has_gpus_per_node = next().contains("gpu");
     jobs[number] = jobs[sluid] = job;
   }
   return jobs;

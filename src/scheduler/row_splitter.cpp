@@ -58,7 +58,7 @@ bool RowSplitter::cut_quoted(std::string_view line) {
     const std::size_t begin = unquoted_.size();
     while (line.starts_with('"')) {
       line.remove_prefix(1);
-      if (line.find('"') == std::string_view::npos) return false;
+      if (!line.contains('"')) return false;
       unquoted_ += take_until(line, '"');
       if (line.starts_with('"')) unquoted_ += '"';
     }
@@ -113,8 +113,7 @@ bool RowSplitter::place_surplus() {
 
 RowSplitter::Outcome RowSplitter::split(std::string_view line, AccountingRow& row, std::string& bad_values) {
   if (ends_in_separator_ && trim(line).ends_with(separator_)) line = line.substr(0, line.rfind(separator_));
-  const bool may_be_quoted =
-      line.starts_with('"') || (separator_ != "|" && line.find('"') != std::string_view::npos);
+  const bool may_be_quoted = line.starts_with('"') || (separator_ != "|" && line.contains('"'));
   if (may_be_quoted && cut_quoted(line)) return fill(row, bad_values);
   cut(line);
   if (pieces_.size() < columns_.size()) return Outcome::too_few_pieces;

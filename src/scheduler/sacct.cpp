@@ -53,7 +53,7 @@ Failure ask_accounting(const std::vector<std::string>& selection, std::int64_t p
 
     // Fields come and go between releases: SubmitLine came with 21.08.
     const auto refused = std::find_if(fields.begin() + 1, fields.end(), [&](const std::string& field) {
-      return failure->cause.find("Invalid field requested: \"" + field + "\"") != std::string::npos;
+      return failure->cause.contains("Invalid field requested: \"" + field + "\"");
     });
     if (refused == fields.end()) return failure;
     fields.erase(refused);
@@ -64,8 +64,8 @@ Failure add_live_usage(AccountedJob& job, std::int64_t patience_us) {
   DumpReader reader(
       [&](AccountedJob listed) {
         const std::string step(listed.job.step());
-        auto known = std::find_if(job.steps.begin(), job.steps.end(),
-                                  [&](const AccountingRow& row) { return row.step() == step; });
+        auto known =
+            std::ranges::find_if(job.steps, [&](const AccountingRow& row) { return row.step() == step; });
         if (known == job.steps.end()) {  // Accounting lags by some seconds.
           listed.job.id = job.job.id + "." + step;
           listed.job.state = "RUNNING";
@@ -77,9 +77,9 @@ Failure add_live_usage(AccountedJob& job, std::int64_t patience_us) {
       },
       [](const Error&) {});
   const std::string& id = job.job.raw_id.empty() ? job.job.id : job.job.raw_id;
-  Failure failure = ask_slurm({"sstat", "--allsteps", "--parsable2", "--noconvert",
-                               "--format=JobID,NTasks,MaxRSS,TRESUsageInTot", "--jobs=" + id},
-                              patience_us, [&](std::string_view line) { reader.add_line(line); });
+  const Failure failure = ask_slurm({"sstat", "--allsteps", "--parsable2", "--noconvert",
+                                     "--format=JobID,NTasks,MaxRSS,TRESUsageInTot", "--jobs=" + id},
+                                    patience_us, [&](std::string_view line) { reader.add_line(line); });
   return failure ? failure : reader.finish();
 }
 

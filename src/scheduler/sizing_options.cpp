@@ -29,8 +29,7 @@ std::string ask_memory_option(const std::string& job_id, std::int64_t patience_u
   std::string option;
   const auto take_line = [&](std::string_view line) {
     line = trim(line);
-    if (line.starts_with("MinCPUsNode="))
-      option = line.find(" MinMemoryCPU=") == std::string_view::npos ? "mem" : "mem-per-cpu";
+    if (line.starts_with("MinCPUsNode=")) option = !line.contains(" MinMemoryCPU=") ? "mem" : "mem-per-cpu";
     if (line.starts_with("MemPerTres=")) option = "mem-per-gpu";
   };
   return ask_slurm({"scontrol", "show", "job=" + job_id}, patience_us, take_line) ? "" : option;

@@ -62,7 +62,7 @@ Failure ask_slurm(std::vector<std::string> arguments, std::int64_t patience_us,
     }
   }
   if (child->wait() == 0) return std::nullopt;
-  const bool no_accounting = complaint.find("storage is disabled") != std::string::npos;
+  const bool no_accounting = complaint.contains("storage is disabled");
   return Error{program + " failed", complaint,
                no_accounting ? "Without accounting, only jobs that jobcard recorded have a card." : ""};
 }

@@ -73,8 +73,8 @@ std::string_view explain_reason(std::string_view reason) {
     if (reason.starts_with(start)) return words;
   }
   if (!reason.starts_with("QOS") && !reason.starts_with("Assoc") && !reason.starts_with("Max")) return {};
-  const bool per_job = reason.find("PerJob") != std::string_view::npos ||
-                       reason.find("PerNode") != std::string_view::npos || reason.starts_with("QOSMin");
+  const bool per_job =
+      reason.contains("PerJob") || reason.contains("PerNode") || reason.starts_with("QOSMin");
   return per_job ? "its request is outside the limits for one job; change it"
                  : "your running jobs have reached a limit";
 }

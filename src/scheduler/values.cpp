@@ -1,5 +1,6 @@
 #include "scheduler/values.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <ctime>
@@ -30,7 +31,7 @@ Reading start_of_local_hour(std::string_view date_and_hour) {
 }  // namespace
 
 Reading parse_slurm_duration(std::string_view text) {
-  const bool has_days = text.find('-') != std::string_view::npos;
+  const bool has_days = text.contains('-');
   const auto days = has_days ? parse_number<unsigned int>(take_until(text, '-')) : 0U;
   const auto colons = std::count(text.begin(), text.end(), ':');
   if (!days || colons < (has_days ? 2 : 1) || colons > 2) return std::nullopt;
@@ -76,7 +77,7 @@ bool stands_for_nothing(std::string_view text) {
 }
 
 Reading count_array_tasks(std::string_view id) {
-  if (id.find('[') == std::string_view::npos) return 1;
+  if (!id.contains('[')) return 1;
   take_until(id, '[');
   std::string_view ranges = take_until(id, ']');
   ranges = take_until(ranges, '%');
@@ -99,10 +100,10 @@ bool is_job_id(std::string_view text) {
   while (at < text.size() && is_digit(text[at])) ++at;
   if (at == 0 || at == text.size()) return at > 0;
   const std::string_view rest = text.substr(at);
-  if (rest.size() < 2 || std::string_view("_+.").find(rest.front()) == std::string_view::npos) return false;
-  return std::all_of(rest.begin(), rest.end(), [&](char letter) {
+  if (rest.size() < 2 || !std::string_view("_+.").contains(rest.front())) return false;
+  return std::ranges::all_of(rest, [&](char letter) {
     return is_digit(letter) || (letter >= 'a' && letter <= 'z') ||
-           std::string_view("_+.[],%:-").find(letter) != std::string_view::npos;
+           std::string_view("_+.[],%:-").contains(letter);
   });
 }
 

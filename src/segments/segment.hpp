@@ -40,9 +40,9 @@ inline std::int64_t clock_ns(clockid_t clock) {
 
 /// The processor's own clock, at half the price of the kernel's. Readers find its rate.
 inline std::int64_t counter_ticks() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   return static_cast<std::int64_t>(__builtin_ia32_rdtsc());
-#elif defined(__aarch64__)
+#elifdef __aarch64__
   std::int64_t ticks = 0;
   asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
   return ticks;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "segments/segment.hpp"
 
 namespace jobcard {
@@ -30,7 +32,7 @@ class TickRate {
       const std::int64_t ns = clock_ns(CLOCK_MONOTONIC);
       const std::int64_t spread = counter_ticks() - before;
       if (spread < best_spread) best = {before + spread / 2, ns};
-      if (spread < best_spread) best_spread = spread;
+      best_spread = std::min(spread, best_spread);
     }
     return best;
   }

@@ -23,8 +23,7 @@ void read_nodes(const Post& post, const std::string& folder, std::int64_t since_
                 std::map<std::string, Snapshot>& nodes) {
   const auto paths = list_recordings(folder);
   for (const std::string& path : paths ? *paths : std::vector<std::string>()) {
-    if (post.has_own_collector() && !post.step.empty() &&
-        path.find("." + step_tag(post.step) + "@") == std::string::npos)
+    if (post.has_own_collector() && !post.step.empty() && !path.contains("." + step_tag(post.step) + "@"))
       continue;
     const auto recording = read_recording(path, Depth::card);
     if (!recording || !belongs(recording->snapshot.run, post, since_unix_us)) continue;

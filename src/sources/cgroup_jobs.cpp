@@ -113,7 +113,7 @@ void JobGroupReader::read_kills() {
 
 std::optional<JobRecord> JobGroupReader::read() const {
   JobRecord job;
-  const std::lock_guard lock(files_->mutex);
+  const std::scoped_lock lock(files_->mutex);
   const auto read_from = [&](KernelFile& file, const std::optional<CgroupPlace>& place, auto open,
                              auto parse) {
     auto figure = place ? parse(file, place->unified) : Error{};

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "model/scan.hpp"
@@ -29,8 +30,8 @@ std::optional<Membership> find_membership(std::string_view text, std::string_vie
 /// The job's group holds the steps' groups. Its own name is `job_N`, or from Slurm 26.05 an opaque id.
 bool is_slurm_step(std::string_view name, std::string_view parent_folder) {
   const std::string_view parent_name = parent_folder.substr(parent_folder.rfind('/') + 1);
-  return name.starts_with("step_") && (parent_name.starts_with("job_") ||
-                                       parent_folder.find("slurmstepd.scope/") != std::string_view::npos);
+  return name.starts_with("step_") &&
+         (parent_name.starts_with("job_") || parent_folder.contains("slurmstepd.scope/"));
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ CgroupPlace place_under(const Mount& mount, std::string_view relative_path, bool
       place.slurm_step = place.folders.back();
     }
   }
-  std::reverse(place.folders.begin(), place.folders.end());
+  std::ranges::reverse(place.folders);
   return place;
 }
 
@@ -78,7 +79,7 @@ bool all_cgroups_under(const SystemRoot& root, const std::string& folder,
     pending.pop_back();
     if (!visit(group)) return false;
     // Two links mean no subfolders, which saves listing some forty control files.
-    struct stat status {};
+    struct stat status{};
     if (::stat(root.path(group).c_str(), &status) != 0 || status.st_nlink == 2) continue;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(root.path(group), error), end; !error && entry != end;

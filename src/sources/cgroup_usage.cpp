@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "model/scan.hpp"
 
 namespace jobcard {
@@ -119,8 +121,8 @@ Reading read_oom_kills(const SystemRoot& root, const CgroupPlace& place) {
   };
   if (place.unified) {
     // v2 counts upwards, and a group without the controller has no file.
-    for (auto folder = std::find(place.folders.begin(), place.folders.end(), place.job_folder());
-         folder != place.folders.end(); ++folder) {
+    for (auto folder = std::ranges::find(place.folders, place.job_folder()); folder != place.folders.end();
+         ++folder) {
       if (const Reading kills = kills_in(*folder + "/memory.events")) return kills;
     }
     return std::nullopt;

@@ -32,8 +32,7 @@ std::optional<bool> is_storage_wait(std::string_view wchan) {
   });
   if (wchan.empty() || wchan == "0") return std::nullopt;
   return !wchan.starts_with("mmap_") &&
-         std::none_of(others.begin(), others.end(),
-                      [&](std::string_view part) { return wchan.find(part) != std::string_view::npos; });
+         std::ranges::none_of(others, [&](std::string_view part) { return wchan.contains(part); });
 }
 
 }  // namespace jobcard

@@ -28,7 +28,7 @@ std::int64_t SegmentClock::monotonic_ns(std::int64_t ticks) const {
 void MappedSegment::Unmap::operator()(std::byte* start) const { ::munmap(start, bytes); }
 
 std::optional<MappedSegment> MappedSegment::map(const Descriptor& memory) {
-  struct stat file {};
+  struct stat file{};
   const int seals = ::fcntl(memory.get(), F_GET_SEALS);
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || ::fstat(memory.get(), &file) != 0) return std::nullopt;
   const auto bytes = static_cast<std::size_t>(file.st_size);

@@ -98,9 +98,9 @@ std::vector<LaneState> read_lane_states(const MpiSegment& segment, const Segment
 
 RecentCalls read_recent_calls(const MpiSegment& segment, const SegmentClock& clock) {
   const std::span lanes = lanes_of(segment);
-  const auto lane = std::max_element(
-      lanes.begin(), lanes.end(),
-      [](const MpiLane& left, const MpiLane& right) { return left.traced.get() < right.traced.get(); });
+  const auto lane = std::ranges::max_element(lanes, [](const MpiLane& left, const MpiLane& right) {
+    return left.traced.get() < right.traced.get();
+  });
   if (lane == lanes.end()) return {};
   const auto traced = [&] { return within_reason(static_cast<std::int64_t>(lane->traced.acquire())); };
   const std::int64_t room = std::ssize(lane->ring);

@@ -33,7 +33,7 @@ class Pressure : public NodeSource {
  private:
   struct Resource {
     KernelFile file;
-    Reading NodeRecord::*member;
+    Reading NodeRecord::* member;
   };
   std::array<Resource, 3> resources_;
 };

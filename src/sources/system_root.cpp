@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "model/scan.hpp"
 
@@ -25,7 +26,7 @@ std::optional<std::string_view> read_from_start(const Descriptor& file, std::siz
     const ssize_t got = ::pread(file.get(), &buffer[size], buffer.size() - size, static_cast<off_t>(size));
     if (got < 0) return std::nullopt;
     size += static_cast<std::size_t>(got);
-    if (static_cast<std::size_t>(got) < last_below) return std::string_view(buffer.data(), size);
+    if (std::cmp_less(got, last_below)) return std::string_view(buffer.data(), size);
   }
 }
 

@@ -20,7 +20,7 @@ namespace {
 constexpr std::int64_t block_bytes = 512;
 
 bool is_nameless_memory(std::string_view path) {
-  if (path.find(segment_file_name) != std::string_view::npos) return false;  // Ours, and nearly all holes.
+  if (path.contains(segment_file_name)) return false;  // Ours, and nearly all holes.
   return path.ends_with(" (deleted)") && (path.starts_with("/dev/zero") || path.starts_with("/dev/shm/") ||
                                           path.starts_with("/memfd:") || path.starts_with("/SYSV"));
 }
@@ -51,7 +51,7 @@ NamelessMemory find_nameless_memory(const SystemRoot& root, const std::vector<pi
     for (const int descriptor : numbered_entries(folder)) {
       const std::string link = folder + std::to_string(descriptor);
       std::error_code gone;
-      struct stat file {};
+      struct stat file{};
       if (is_nameless_memory(std::filesystem::read_symlink(link, gone).native()) &&
           ::stat(link.c_str(), &file) == 0) {
         open_by_inode[static_cast<std::int64_t>(file.st_ino)] = file.st_blocks * block_bytes;

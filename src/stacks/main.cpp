@@ -25,7 +25,7 @@ constexpr unsigned int longest_life_s = 60;
 /// Those that no collector follows are known by Slurm's variables.
 void add_unrecorded(std::map<pid_t, Resident>& residents, const std::string& raw_job_id) {
   for (const pid_t pid : numbered_entries("/proc")) {
-    struct stat owner {};
+    struct stat owner{};
     if (residents.contains(pid) || ::stat(process_path(pid, "").c_str(), &owner) != 0 ||
         owner.st_uid != ::geteuid())
       continue;
@@ -43,8 +43,7 @@ std::vector<Resident> find_job(const std::string& raw_job_id, const std::string&
   add_unrecorded(residents, raw_job_id);
   const auto paths = list_recordings(folder);
   for (const std::string& path : paths ? *paths : std::vector<std::string>()) {
-    const auto run =
-        path.find("@" + host_name() + ".") != std::string::npos ? read_identity(path) : std::nullopt;
+    const auto run = path.contains("@" + host_name() + ".") ? read_identity(path) : std::nullopt;
     if (!run) continue;
     for (Resident& one : ask_census(socket_of_run(run->id, run->node)).value_or(std::vector<Resident>())) {
       one.step = run->step.empty() ? residents[one.pid].step : run->step;

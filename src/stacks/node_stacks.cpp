@@ -1,5 +1,6 @@
 #include "stacks/node_stacks.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "collector/protocol.hpp"
@@ -109,8 +110,8 @@ class Reader {
 }  // namespace
 
 std::vector<Stack> read_stacks(const std::vector<Resident>& residents, std::int64_t deadline_us) {
-  const bool has_ranks = std::any_of(residents.begin(), residents.end(),
-                                     [](const Resident& one) { return one.rank.has_value(); });
+  const bool has_ranks =
+      std::ranges::any_of(residents, [](const Resident& one) { return one.rank.has_value(); });
   Reader reader(deadline_us);
   for (const Resident& resident : residents) {
     if (resident.rank || !has_ranks) reader.read(resident);

@@ -30,7 +30,7 @@ bool trace(__ptrace_request request, pid_t tid, std::uint64_t address = 0, void*
 }
 // NOLINTEND(performance-no-int-to-ptr, cppcoreguidelines-pro-type-vararg)
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 constexpr int stack_register = 7;
 constexpr std::array older_restarted_calls{SYS_poll, SYS_select, SYS_pause};
 
@@ -54,12 +54,12 @@ void undo_interruption(pid_t tid) {
       SYS_sendmsg,    SYS_read,        SYS_write};
   constexpr std::int64_t restart_unless_handled = -514;  // The kernel's ERESTARTNOHAND.
   user_regs_struct all{};
-  if (trace(PTRACE_GETREGS, tid, 0, &all) && static_cast<std::int64_t>(all.rax) == -EINTR &&
+  if (trace(PTRACE_GETREGS, tid, 0, &all) && all.rax == static_cast<std::uint64_t>(-EINTR) &&
       std::count(repeatable.begin(), repeatable.end(), static_cast<std::int64_t>(all.orig_rax)) > 0)
     trace(PTRACE_POKEUSER, tid, offsetof(user_regs_struct, rax),
           as_pointer(static_cast<std::uint64_t>(restart_unless_handled)));
 }
-#elif defined(__aarch64__)
+#elifdef __aarch64__
 constexpr int stack_register = 31;
 constexpr std::array<int, 0> older_restarted_calls{};
 
@@ -78,7 +78,7 @@ constexpr std::array<int, 0> older_restarted_calls{};
 
 bool read_registers(pid_t, ThreadImage&) { return false; }
 #endif
-#if !defined(__x86_64__)
+#ifndef __x86_64__
 void undo_interruption(pid_t) {}
 #endif
 
@@ -99,7 +99,7 @@ bool resumes_unnoticed(pid_t pid, std::int64_t call, std::uint64_t first_argumen
   if (call < 0 || std::count(restarted.begin(), restarted.end(), call) > 0 ||
       std::count(older_restarted_calls.begin(), older_restarted_calls.end(), call) > 0)
     return true;
-  struct stat file {};
+  struct stat file{};
   return call == SYS_read &&
          ::stat(process_path(pid, "fd/" + std::to_string(first_argument)).c_str(), &file) == 0 &&
          S_ISFIFO(file.st_mode);
@@ -159,7 +159,7 @@ ThreadImage with_stack(pid_t tid, ThreadImage image) {
 
 Error explain_refusal(pid_t pid, int error) {
   if (error == ESRCH) return {thread_has_ended};
-  struct stat owner {};
+  struct stat owner{};
   if (::stat(process_path(pid, "mem").c_str(), &owner) == 0 && owner.st_uid != ::geteuid())
     return {
         "ptrace is refused, since the process is not dumpable: it is set-uid, or has cleared "

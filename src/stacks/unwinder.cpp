@@ -97,7 +97,7 @@ int open_as_process_sees(Dwfl_Module* module, void** pid, const char* name, Dwar
                          Elf** elf) {
   const std::string inside =
       process_path(static_cast<pid_t>(reinterpret_cast<std::intptr_t>(*pid)), "root") + name;
-  struct stat status {};
+  struct stat status{};
   if (name[0] != '/' || ::stat(inside.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
     return dwfl_linux_proc_find_elf(module, pid, name, base, path, elf);
   *path = ::strdup(name);
@@ -185,7 +185,7 @@ std::vector<Frame> Unwinder::unwind(pid_t tid, const ThreadImage& image) {
     const std::vector<Frame>& here = frames_at(address);
     frames.insert(frames.end(), here.begin(), here.end());
   }
-  std::reverse(frames.begin(), frames.end());
+  std::ranges::reverse(frames);
   return frames;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/amounts.hpp"
@@ -28,8 +29,7 @@ std::string brief_seconds(Figure seconds) {
 }
 
 std::string joined(std::initializer_list<std::string> cells) {
-  const bool is_known =
-      std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return cell != unmeasured; });
+  const bool is_known = std::ranges::any_of(cells, [](const auto& cell) { return cell != unmeasured; });
   return is_known ? fmt::format("{}", fmt::join(cells, "/")) : unmeasured;
 }
 

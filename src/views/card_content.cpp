@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/amounts.hpp"
@@ -109,9 +110,9 @@ void add_insides(Lines& lines, const JobSummary& summary) {
                      format_quantity(as_figure(openmp.most_threads), "thread", "threads")),
          openmp.work_percent});
   }
-  const auto longest = std::max_element(
-      summary.regions.begin(), summary.regions.end(),
-      [](const auto& left, const auto& right) { return left.own_percent < right.own_percent; });
+  const auto longest = std::ranges::max_element(summary.regions, [](const auto& left, const auto& right) {
+    return left.own_percent < right.own_percent;
+  });
   if (longest == summary.regions.end()) return;
   lines.push_back(
       {"Regions", fmt::format("{}; {} of their time is in '{}'", summary.regions.size(),

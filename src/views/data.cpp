@@ -22,7 +22,7 @@ Figure units(Reading thousandths) { return ratio(as_figure(thousandths), 1000); 
 
 template <class Record>
 void put_of_all_nodes(TreeWriter& out, std::string_view key, const JobSummary& summary,
-                      std::vector<Record> Snapshot::*list) {
+                      std::vector<Record> Snapshot::* list) {
   out.list(key, [&] {
     for (const Snapshot& node : summary.nodes) {
       for (const Record& record : node.*list) out.object("", [&] { put_record(out, record, node.run.node); });

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/amounts.hpp"
 #include "model/printable.hpp"
 #include "views/record_data.hpp"
@@ -88,7 +90,7 @@ std::string device_text(const GpuSummary& gpu, TextStyle style) {
                              (metric.over_time == Reduce::latest && metric.unit == Unit::number);
     if (metric.number == nullptr || is_property || !(mean.*metric.number)) continue;
     std::string name(metric.number == &GpuRecord::span_us ? "watched" : metric.name);
-    std::replace(name.begin(), name.end(), '_', ' ');
+    std::ranges::replace(name, '_', ' ');
     const std::string own = in_unit(mean.*metric.number, metric.unit);
     if (metric.over_time == Reduce::level) {
       table.add_row({name, in_unit(least.*metric.number, metric.unit), own,
@@ -147,7 +149,7 @@ std::string gpus_text(const JobSummary& summary, TextStyle style) {
   for (const GpuSummary& gpu : gpus) shown.push_back(&gpu);
   std::string text;
   if (shown.size() > most_gpus_shown) {
-    std::stable_sort(shown.begin(), shown.end(), [](const GpuSummary* left, const GpuSummary* right) {
+    std::ranges::stable_sort(shown, [](const GpuSummary* left, const GpuSummary* right) {
       return left->figures.mean.utilization_millipercent < right->figures.mean.utilization_millipercent;
     });
     shown.erase(shown.begin() + 2, shown.end() - 2);

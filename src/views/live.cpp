@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/amounts.hpp"
 #include "model/printable.hpp"
 #include "views/card.hpp"
@@ -21,8 +23,8 @@ std::string table_of(std::vector<std::string> headings, std::vector<Row> rows) {
   if (rows.empty()) return "";
   const std::size_t others = rows.size() - std::min(rows.size(), most_rows);
   if (others > 0) {
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const Row& left, const Row& right) { return left.weight < right.weight; });
+    std::ranges::stable_sort(rows,
+                             [](const Row& left, const Row& right) { return left.weight < right.weight; });
     rows.erase(rows.begin() + most_rows / 2, rows.end() - most_rows / 2);
   }
   TextTable table(std::move(headings));

@@ -24,8 +24,7 @@ std::string table_of(const std::string& title, std::vector<Member> members) {
     std::erase_if(members, [&](const Member& member) { return member.elapsed_s < lengths[most_rows - 1]; });
     members.resize(most_rows);
   }
-  const bool named =
-      std::any_of(members.begin(), members.end(), [](const Member& member) { return !member.name.empty(); });
+  const bool named = std::ranges::any_of(members, [](const Member& member) { return !member.name.empty(); });
   TextTable table({"<" + title, "TIME", "CPUS", "BUSY", "MEMORY", "<"});
   for (const Member& member : members) {
     const std::string name = named && member.name != member.id ? " " + printable(member.name, 16) : "";

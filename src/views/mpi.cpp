@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 
 #include "analysis/amounts.hpp"
@@ -45,8 +46,8 @@ std::string rank_table(const MpiSummary& mpi, TextStyle style) {
   ranks.reserve(mpi.ranks.size());
   for (const MpiSummary::Rank& rank : mpi.ranks) ranks.push_back(&rank);
   if (ranks.size() > most_rows) {
-    std::stable_sort(ranks.begin(), ranks.end(),
-                     [](const auto* left, const auto* right) { return left->percent < right->percent; });
+    std::ranges::stable_sort(
+        ranks, [](const auto* left, const auto* right) { return left->percent < right->percent; });
     ranks.erase(ranks.begin() + most_rows / 2, ranks.end() - most_rows / 2);
   }
   TextTable table({"RANK", "<NODE", "ELAPSED", "IN MPI", "SHARE", "<STILL IN"});
@@ -66,11 +67,10 @@ std::string rank_table(const MpiSummary& mpi, TextStyle style) {
 
 std::string traffic_table(const MpiSummary& mpi) {
   std::vector<MpiSummary::Traffic> heaviest(std::min(most_rows, mpi.traffic.size()));
-  std::partial_sort_copy(mpi.traffic.begin(), mpi.traffic.end(), heaviest.begin(), heaviest.end(),
-                         [](const auto& left, const auto& right) {
-                           return std::tie(right.bytes, left.sender, left.receiver) <
-                                  std::tie(left.bytes, right.sender, right.receiver);
-                         });
+  std::ranges::partial_sort_copy(mpi.traffic, heaviest, [](const auto& left, const auto& right) {
+    return std::tie(right.bytes, left.sender, left.receiver) <
+           std::tie(left.bytes, right.sender, right.receiver);
+  });
   TextTable table({"FROM", "TO", "MESSAGES", "<BYTES"});
   for (const MpiSummary::Traffic& pair : heaviest) {
     table.add_row({std::to_string(pair.sender.value_or(0)), std::to_string(pair.receiver.value_or(0)),

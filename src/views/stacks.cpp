@@ -30,8 +30,8 @@ struct Crowd {
     threads += member.stack->threads;
   }
   void settle() {
-    std::sort(ranks.begin(), ranks.end());
-    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    std::ranges::sort(ranks);
+    ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
   }
 };
 
@@ -48,8 +48,8 @@ std::string name_crowd(const Crowd& crowd, bool names_node) {
   if (ranks == 0) text = count_of(crowd.threads, "thread");
   if (ranks > 0 && crowd.threads != ranks) text += ", " + count_of(crowd.threads, "thread");
   const std::string* const node = crowd.members.front().node;
-  const bool on_one_node = std::all_of(crowd.members.begin(), crowd.members.end(),
-                                       [&](const Member& member) { return member.node == node; });
+  const bool on_one_node =
+      std::ranges::all_of(crowd.members, [&](const Member& member) { return member.node == node; });
   return names_node && on_one_node ? text + " on " + printable(*node) : text;
 }
 
@@ -82,8 +82,7 @@ class TreeWriter {
 
   static bool all_go_on_alike(const Crowd& crowd, std::size_t depth) {
     const std::string* const first = frame_of(crowd.members.front(), depth);
-    return first != nullptr &&
-           std::all_of(crowd.members.begin(), crowd.members.end(), [&](const Member& member) {
+    return first != nullptr && std::ranges::all_of(crowd.members, [&](const Member& member) {
              return frame_of(member, depth) != nullptr && *frame_of(member, depth) == *first;
            });
   }
@@ -108,7 +107,7 @@ class TreeWriter {
     }
     std::vector<Crowd> branches;
     for (auto& [frame, branch] : by_frame) branches.emplace_back(std::move(branch)).settle();
-    std::stable_sort(branches.begin(), branches.end(), [](const Crowd& left, const Crowd& right) {
+    std::ranges::stable_sort(branches, [](const Crowd& left, const Crowd& right) {
       return std::pair(left.ranks.size(), left.threads) < std::pair(right.ranks.size(), right.threads);
     });
     return branches;

@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -15,9 +16,8 @@ namespace {
 constexpr std::size_t indented_levels = 2;
 
 void append_json_text(std::string& text, const std::string& value) {
-  const bool plain = std::all_of(value.begin(), value.end(), [](char letter) {
-    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
-  });
+  const bool plain = std::ranges::all_of(
+      value, [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; });
   // Names from /proc are bytes, which need not be UTF-8.
   text += plain ? '"' + value + '"'
                 : nlohmann::json(value).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
@@ -29,9 +29,7 @@ void append_csv_text(std::string& text, std::string_view value) {
   // A spreadsheet would run text that starts like a formula.
   const std::string safe = printable(value);
   const std::size_t first = safe.find_first_not_of(' ');
-  text += first != std::string::npos && std::string_view("=+-@").find(safe[first]) != std::string_view::npos
-              ? "\"'"
-              : "\"";
+  text += first != std::string::npos && std::string_view("=+-@").contains(safe[first]) ? "\"'" : "\"";
   for (const char letter : safe) text.append(letter == '"' ? 2 : 1, letter);
   text += '"';
 }

@@ -76,7 +76,7 @@ void CollectorLink::receive() {
     return;
   }
   last_reply_ = static_cast<Reply>(buffer[0]);
-  std::string_view text(&buffer[1], static_cast<std::size_t>(size) - 1);
+  const std::string_view text(&buffer[1], static_cast<std::size_t>(size) - 1);
   if (last_reply_ == Reply::welcome) {
     path_ = text;
     // Not before: those of all ranks would wait in sockets, and Linux limits a user's descriptors in flight.

@@ -33,7 +33,7 @@ InheritedSignals block_all_signals() {
   sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, &inherited.blocked);
   // If SIGCHLD stayed ignored, the kernel would throw the command's exit status away.
-  struct sigaction by_default {};
+  const struct sigaction by_default{};
   ::sigaction(SIGCHLD, &by_default, &inherited.on_child);
   return inherited;
 }
@@ -88,7 +88,7 @@ void end_like(int wait_status) {
 }
 
 void take_default_action(int signal) {
-  struct sigaction by_default {};
+  const struct sigaction by_default{};
   ::sigaction(signal, &by_default, nullptr);
   sigset_t only;
   sigemptyset(&only);

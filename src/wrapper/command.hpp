@@ -11,7 +11,7 @@ namespace jobcard {
 /// What the wrapper changes about itself, and the command must not inherit.
 struct InheritedSignals {
   sigset_t blocked{};
-  struct sigaction on_child {};
+  struct sigaction on_child{};
 };
 
 /// From here on, signals wait to be read from a signalfd.

@@ -21,8 +21,8 @@ std::string joined(const std::string& first, const std::string& second) {
 
 std::string other_preloads() {
   std::string all = variable("LD_PRELOAD");
-  if (all.find(probe_file) == std::string::npos) return all;
-  std::replace(all.begin(), all.end(), ' ', ':');
+  if (!all.contains(probe_file)) return all;
+  std::ranges::replace(all, ' ', ':');
   std::string others;
   for (std::string_view rest = all; !rest.empty();) {
     const std::string path(take_until(rest, ':'));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sources/system_root.hpp"
 #include "sources/task_files.hpp"
@@ -27,7 +28,7 @@ bool leads_process_group() { return ::getpgrp() == ::getpid(); }
 bool has_stopped_child(pid_t parent) {
   const auto children =
       parse_pids(read_once(SystemRoot(), thread_path(parent, parent, "children")).value_or(""));
-  return std::any_of(children.begin(), children.end(), is_stopped);
+  return std::ranges::any_of(children, is_stopped);
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ void SignalRelay::relay(const signalfd_siginfo& info) {
   if (witnessed) {
     // In our place the command would have led the group already, and could not have left it.
     if (leads_process_group() && ::getpgid(command_) == command_) ::kill(-command_, signal);
-  } else if (static_cast<pid_t>(info.ssi_pid) == command_) {
+  } else if (std::cmp_equal(info.ssi_pid, command_)) {
     // It meant its parent, in whose place we stand.
     if (!merged && ::getppid() > 1) ::kill(::getppid(), signal);
   } else if (info.ssi_code == SI_QUEUE) {

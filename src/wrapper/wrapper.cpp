@@ -27,7 +27,7 @@ namespace jobcard {
 namespace {
 
 bool is_pipe(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return ::fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
@@ -150,7 +150,7 @@ class Supervisor {
   }
 
   void reap_other(pid_t pid) {
-    auto* const bystander = std::find(state_.bystanders.begin(), state_.bystanders.end(), pid);
+    auto* const bystander = std::ranges::find(state_.bystanders, pid);
     if (bystander == state_.bystanders.end()) {
       reap_into(state_.reaped, pid);
     } else {

@@ -1,4 +1,7 @@
 # The tests compile these themselves, as a user would, against the installed library. This is for the linter.
+# Users' programs may be of older standards than ours.
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
 find_program(mpi_wrapper mpicc.mpich REQUIRED)
 execute_process(COMMAND ${mpi_wrapper} -show OUTPUT_VARIABLE mpi_command)
 string(REGEX MATCH "-I([^ ]+)" mpi_include_flag "${mpi_command}")

@@ -20,7 +20,8 @@ if [[ ${SLURM_PROCID:-0} == 0 ]]; then
     job) scancel "$SLURM_JOB_ID"; sleep 60 ;;
     jobcard* | signal-witness)
       for pid in $(pgrep -x "$victim"); do
-        grep -qxz "SLURM_JOB_ID=$SLURM_JOB_ID" "/proc/$pid/environ" 2>/dev/null && kill -KILL "$pid" && echo "hit $victim"
+        grep -qxz "SLURM_JOB_ID=$SLURM_JOB_ID" "/proc/$pid/environ" 2>/dev/null &&
+          kill -KILL "$pid" && echo "hit $victim"
       done ;;
   esac
 fi

@@ -1,6 +1,8 @@
 # Programs for the command-line tests and the benchmark to record.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+# They stand for users' programs, and the tests compile some with Debian's MPI wrappers and Clang too.
+set(CMAKE_C_STANDARD 17)
 add_compile_definitions(_GNU_SOURCE)
 link_libraries(Threads::Threads)
 

@@ -23,7 +23,7 @@ int main(int count, char** words) {
     run.cpus_available = "0-3";
     run.interval_us = second_us;
     std::ofstream file(recording_path(words[1], run.id + ".1", run.node), std::ios::binary);
-    std::vector<GapRecord> gaps;
+    const std::vector<GapRecord> gaps;
     Recorder recorder(run, gaps, 4, [&](std::string_view bytes, bool /*durable*/) { file << bytes; });
     Sample sample;
     sample.add_hardware = sample.add_profiles = [](Snapshot& /*snapshot*/) {};

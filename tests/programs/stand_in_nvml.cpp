@@ -137,9 +137,8 @@ unsigned nvmlDeviceGetGpuInstanceId(Device device, unsigned* id) {
 }
 
 unsigned nvmlDeviceGetUtilizationRates(Device device, Utilization* rates) {
-  return answer(device, "busy", [&](const Line& line) {
-    *rates = {line.number("busy"), line.number("memory_busy")};
-  });
+  return answer(device, "busy",
+                [&](const Line& line) { *rates = {line.number("busy"), line.number("memory_busy")}; });
 }
 
 unsigned nvmlDeviceGetDecoderUtilization(Device device, unsigned* percent, unsigned* period_us) {

@@ -217,7 +217,7 @@ static void be_rude(void) {
   if (child == 0) _exit(7);
   int status = 0;
   waitpid(child, &status, 0);
-  const int of_shell = system("exit 3");  // NOLINT(cert-env33-c)
+  const int of_shell = system("exit 3");  // NOLINT(cert-env33-c,bugprone-command-processor)
   printf("%d %d %d %d\n", bad_type, bad_rank, WEXITSTATUS(status), WEXITSTATUS(of_shell));
 }
 

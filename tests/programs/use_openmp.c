@@ -27,6 +27,7 @@ static void work(int is_long) {
   worked_s[omp_get_thread_num()] += now_s() - began_s;
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): it is also built as a library.
 int count_threads(void) {
   int seen = 0;
 #pragma omp parallel num_threads(2) reduction(| : seen)
@@ -59,8 +60,10 @@ static int results_are_right(void) {
 #pragma omp task in_reduction(+ : tasks)
     tasks += 5;
 #pragma omp single
+    // NOLINTBEGIN(clang-diagnostic-*): they are in the compiler's own code.
 #pragma omp taskloop reduction(+ : task_loop)
-    for (int i = 0; i < 100; ++i) task_loop += i;  // NOLINT(clang-diagnostic-*): its own code.
+    for (int i = 0; i < 100; ++i) task_loop += i;
+    // NOLINTEND(clang-diagnostic-*)
   }
   return loop == 4950 && task_loop == 4950 && tasks == 10 && sections[0] + sections[1] == 3 &&
          count_threads() == 3;

@@ -59,10 +59,11 @@ static void fork_beside_threads(long count) {
   for (long i = 0; i < count; ++i) {
     fork_one_that_starts_a_thread();
     char* const words[] = {"true", NULL};
-    const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions,cert-msc*)
+    const pid_t child = vfork();
     if (child == 0) _exit(execvp(words[0], words));
     expect_success(child);
-    if (system("exit 0") != 0) abort();  // NOLINT(cert-env33-c)
+    if (system("exit 0") != 0) abort();  // NOLINT(cert-env33-c,bugprone-command-processor)
   }
   done = 1;
   pthread_join(other, NULL);
@@ -97,7 +98,7 @@ int main(int argc, char** argv) {
   const int closes = strcmp(mode, "closed") == 0;
   if (closes) close_and_wipe();
   for (long i = 0; (closes || strcmp(mode, "short") == 0) && i < count; ++i)
-    run(spin, i % 3 == 0 ? argv : NULL);
+    run(spin, i % 3 == 0 ? (void*)argv : NULL);
   if (closes) return dup(0) != -1 || dup(1) != -1 || dup(2) != -1 || dup(3) != -1;
   if (strcmp(mode, "modules") == 0) call_module(count);
   if (strcmp(mode, "forks") == 0) fork_beside_threads(count);

@@ -89,8 +89,7 @@ TEST(Damage, AnyPayloadUnderAGoodChecksumIsSafeInEveryView) {
         card_text(summary, diagnose(summary, {}), TextStyle::plain) +
         details_text(summary, diagnose(summary, {}), {true, true, true, true, true}, TextStyle::plain) +
         summary_json(summary, diagnose(summary, {}));
-    RC_ASSERT(
-        std::all_of(text.begin(), text.end(), [](char letter) { return letter == '\n' || letter >= ' '; }));
+    RC_ASSERT(std::ranges::all_of(text, [](char letter) { return letter == '\n' || letter >= ' '; }));
   }));
 }
 
@@ -109,10 +108,10 @@ TEST(Table, RowsComeBackAsTheyWere) {
       thread.name = text;
     }
     const std::vector<ThreadRecord> threads = decode_snapshot(encode_snapshot(snapshot))->threads;
-    RC_ASSERT(std::equal(threads.begin(), threads.end(), snapshot.threads.begin(), snapshot.threads.end(),
-                         [](const ThreadRecord& read, const ThreadRecord& written) {
-                           return read.cpu_us == written.cpu_us && read.name == written.name && !read.wait_us;
-                         }));
+    RC_ASSERT(std::ranges::equal(
+        threads, snapshot.threads, [](const ThreadRecord& read, const ThreadRecord& written) {
+          return read.cpu_us == written.cpu_us && read.name == written.name && !read.wait_us;
+        }));
   }));
 }
 

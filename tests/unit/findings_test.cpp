@@ -15,6 +15,7 @@ using testing::Not;
 
 std::vector<Snapshot> balanced_job(std::int64_t nodes, std::int64_t ranks) {
   std::vector<Snapshot> job;
+  job.reserve(static_cast<std::size_t>(nodes));
   for (std::int64_t number = 0; number < nodes; ++number) job.push_back(balanced_node(number, nodes, ranks));
   return job;
 }

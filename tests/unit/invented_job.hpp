@@ -129,7 +129,7 @@ class InventedJob {
     }
   }
 
-  std::minstd_rand random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same job every time.
+  std::minstd_rand random_{1};  // NOLINT(cert-msc*,bugprone-random-*): the same job every time.
   std::vector<GapRecord> gaps_;
   std::vector<CpuRecord> cpus_;
   std::vector<ProcessRecord> processes_;

@@ -8,7 +8,7 @@ namespace jobcard {
 namespace {
 
 TEST(MpiCounts, StayInRangeWhateverAFaultyProgramWrote) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same bytes every time.
+  std::mt19937_64 random(1);  // NOLINT(cert-msc*,bugprone-random-*): the same bytes every time.
   const auto segment = std::make_unique<MpiSegment>();
   const std::span words(reinterpret_cast<std::uint64_t*>(segment.get()), sizeof(MpiSegment) / 8);
   for (int round = 0; round < 8; ++round) {

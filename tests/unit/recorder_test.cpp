@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include "invented_job.hpp"
@@ -63,12 +64,11 @@ TEST(Recorder, LongerRowsKeepMinimumMeanAndMaximum) {
   job.finish();
   const Rows<JobRecord> rows = job_rows(job.bytes);
   EXPECT_LT(rows.values.size(), 500);
-  const auto spike = std::find_if(rows.values.begin(), rows.values.end(),
-                                  [](const JobRecord& row) { return row.memory_bytes > 1000; });
+  const auto spike =
+      std::ranges::find_if(rows.values, [](const JobRecord& row) { return row.memory_bytes > 1000; });
   ASSERT_NE(spike, rows.values.end());
   const auto in_same_row = [&](const std::vector<JobRecord>& others) {
-    return std::find_if(others.begin(), others.end(),
-                        [&](const JobRecord& row) { return row.time_us == spike->time_us; })
+    return std::ranges::find_if(others, [&](const JobRecord& row) { return row.time_us == spike->time_us; })
         ->memory_bytes;
   };
   const std::int64_t row_s = (*spike->time_us - *(spike - 1)->time_us) / second_us;

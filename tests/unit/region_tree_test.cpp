@@ -64,7 +64,7 @@ TEST_F(RegionTree, TouchesNoUnusedPage) {
 }
 
 TEST_F(RegionTree, StaysWithinItsLimitsWhateverWasWritten) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same bytes every time.
+  std::mt19937_64 random(1);  // NOLINT(cert-msc*,bugprone-random-*): the same bytes every time.
   // Mostly plausible, or the reader would discard everything at once.
   const auto pick = [&](std::uint64_t plausible) {
     return static_cast<std::uint32_t>(random() % 500 == 0 ? random() : plausible);

@@ -54,7 +54,7 @@ TEST(Submission, TheScriptIsTheFirstWordThatNoOptionTakes) {
 TEST(DumpReader, ChangedBytesAreSafeInEveryView) {
   const std::string dump = *SystemRoot(SOURCE_FOLDER).read("/tests/cli/data/sacct-22.05.txt");
   constexpr std::string_view troublesome = "|\n9-:.,=K[\"";
-  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same changes every time.
+  std::minstd_rand random(1);  // NOLINT(cert-msc*,bugprone-random-*): the same changes every time.
   for (int round = 0; round < 30; ++round) {
     std::string changed = dump;
     for (int change = 0; change < 40; ++change) {

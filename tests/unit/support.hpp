@@ -32,7 +32,7 @@ class Tree {
     const std::string archive = SOURCE_FOLDER "/../shared/field/captures/" + name + ".tar.gz";
     if (!std::filesystem::exists(archive)) return false;
     const std::string command = "tar --strip-components=1 -xzf '" + archive + "' -C '" + folder_ + "'";
-    return std::system(command.c_str()) == 0;  // NOLINT(cert-env33-c)
+    return std::system(command.c_str()) == 0;  // NOLINT(cert-env33-c,bugprone-command-processor)
   }
 
   [[nodiscard]] const SystemRoot& root() const { return root_; }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "findings/gpus.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 bool overlap(const CpuSet& near, const std::string& list) {
   const std::vector<int> cpus = CpuSet::parse(list).members();
-  return cpus.empty() || std::any_of(cpus.begin(), cpus.end(), [&](int cpu) { return near.contains(cpu); });
+  return cpus.empty() || std::ranges::any_of(cpus, [&](int cpu) { return near.contains(cpu); });
 }
 
 struct Distant {
@@ -91,8 +92,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   }
   if (count == 0) return std::nullopt;
   if (count > 1) finding.evidence += fmt::format(" In all, {} processes were far from their GPUs.", count);
-  std::sort(finding.ranks.begin(), finding.ranks.end());
-  finding.ranks.erase(std::unique(finding.ranks.begin(), finding.ranks.end()), finding.ranks.end());
+  std::ranges::sort(finding.ranks);
+  finding.ranks.erase(std::ranges::unique(finding.ranks).begin(), finding.ranks.end());
   constexpr double usual_loss = 0.05;
   finding.cost.gpu_s = usual_loss * static_cast<double>(std::min(count, job.hardware.gpus.size())) *
                        job.job.elapsed_s.value_or(0);

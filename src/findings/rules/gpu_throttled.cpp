@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 
@@ -50,7 +51,7 @@ std::optional<Slowdown> slowdown_of(const GpuSummary& gpu, const Best& best, con
 }
 
 bool is_host_name(std::string_view name) {
-  return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
   });
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "findings/gpus.hpp"
@@ -122,8 +123,7 @@ std::optional<Finding> seldom_busy(const JobSummary& job, const Census& census, 
   const auto gpus = static_cast<double>(census.all > 0 ? census.all : job.requested.gpus.value_or(1));
   const auto is_unknown = [&](const GpuSummary& gpu) { return !busy_percent(job, gpu); };
   if (!percent || *percent >= limits.seldom_busy_gpu_percent || gpus < 1 ||
-      std::any_of(job.hardware.gpus.begin(), job.hardware.gpus.end(), is_unknown) ||
-      starved_gpu.judge(job, limits))
+      std::ranges::any_of(job.hardware.gpus, is_unknown) || starved_gpu.judge(job, limits))
     return std::nullopt;
   Finding finding{fmt::format("The job's {} busy {} of the time{}.",
                               gpus == 1 ? "GPU was" : format_number(gpus) + " GPUs were",

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "findings/launcher.hpp"
@@ -12,9 +13,9 @@ namespace {
 /// A core that spins has cycles and instructions that say nothing of memory, however they come out.
 bool may_have_spun(const JobSummary& job, const Thresholds& limits) {
   const bool has_unwatched_teams =
-      !job.openmp.work_percent && std::any_of(job.nodes.begin(), job.nodes.end(), [](const Snapshot& node) {
-        return std::any_of(node.threads.begin(), node.threads.end(),
-                           [](const ThreadRecord& thread) { return thread.role == "OpenMP"; });
+      !job.openmp.work_percent && std::ranges::any_of(job.nodes, [](const Snapshot& node) {
+        return std::ranges::any_of(node.threads,
+                                   [](const ThreadRecord& thread) { return thread.role == "OpenMP"; });
       });
   return !job.mpi.unknown_because.empty() || job.mpi.percent > Figure(limits.memory_bound_spin_percent) ||
          has_unwatched_teams ||

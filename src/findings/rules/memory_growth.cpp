@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "findings/rule.hpp"
@@ -28,8 +29,8 @@ std::vector<Point> points_of(const Snapshot& node) {
       points.push_back({to_seconds(*point.time_us), static_cast<double>(*point.memory_peak_bytes)});
   }
   if (points.empty()) return points;
-  const auto peak = std::max_element(points.begin(), points.end(),
-                                     [](Point left, Point right) { return left.bytes < right.bytes; });
+  const auto peak =
+      std::ranges::max_element(points, [](Point left, Point right) { return left.bytes < right.bytes; });
   const Point top = *peak;
   const double ending_s = 0.85 * points.back().time_s;
   while (points.back().time_s > std::max(ending_s, top.time_s) && points.back().bytes < 0.9 * top.bytes)

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "findings/contention.hpp"
@@ -43,9 +44,8 @@ std::optional<Straddler> spread_of(const Snapshot& node, const Domains& domains,
     cpu_s[domain->second] += as_seconds(thread.record->cpu_us).value_or(0);
     all_s += as_seconds(thread.record->cpu_us).value_or(0);
   }
-  const auto home = std::max_element(cpu_s.begin(), cpu_s.end(), [](const auto& left, const auto& right) {
-    return left.second < right.second;
-  });
+  const auto home = std::ranges::max_element(
+      cpu_s, [](const auto& left, const auto& right) { return left.second < right.second; });
   if (cpu_s.size() < 2 || percent_of(all_s - home->second, all_s) < Figure(limits.other_numa_percent))
     return std::nullopt;
   Straddler spread{&node, std::move(threads), {}, domains.cpus.at(home->first)};
@@ -64,7 +64,7 @@ void find_on_node(const JobSummary& job, const Snapshot& node, const Thresholds&
   const auto is_elsewhere = [&](const CpuRecord& cpu) {
     return cpu.numa_node != node.cpus.front().numa_node;
   };
-  if (std::none_of(node.cpus.begin(), node.cpus.end(), is_elsewhere)) return;
+  if (std::ranges::none_of(node.cpus, is_elsewhere)) return;
   const Domains domains(node);
   std::vector<BusyThread> busy = busy_threads(job, node);
   std::erase_if(busy, [&](const BusyThread& thread) {

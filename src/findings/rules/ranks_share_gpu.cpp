@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "findings/gpus.hpp"
@@ -96,8 +97,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     finding.evidence += " It was the same on " + format_quantity(nodes - 1, "more node", "more nodes") + ".";
   finding.advice = std::string("Let each rank choose its GPU by its number on the node") +
                    (finding.paste.empty() ? "." : ":");
-  std::sort(finding.ranks.begin(), finding.ranks.end());
-  finding.ranks.erase(std::unique(finding.ranks.begin(), finding.ranks.end()), finding.ranks.end());
+  std::ranges::sort(finding.ranks);
+  finding.ranks.erase(std::ranges::unique(finding.ranks).begin(), finding.ranks.end());
   return finding;
 }
 

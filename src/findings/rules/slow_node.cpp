@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "findings/balance.hpp"
@@ -22,7 +23,7 @@ Figure mean_clock_ghz(const JobSummary& job, const Names& slow, bool of_slow) {
 }
 
 bool is_host_name(std::string_view name) {
-  return std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+  return std::ranges::all_of(name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
   });
 }
@@ -35,7 +36,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   Names slow;
   for (const MpiSummary::Rank* rank : balance->late) slow.insert(rank->node);
   if (slow.size() > std::clamp<std::size_t>(job.nodes.size() / 4, 1, most_nodes) ||
-      !std::all_of(slow.begin(), slow.end(), is_host_name) ||
+      !std::ranges::all_of(slow, is_host_name) ||
       std::any_of(balance->early.begin(), balance->early.end(),
                   [&](const auto* rank) { return slow.contains(rank->node); }))
     return std::nullopt;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/stall.hpp"
@@ -36,11 +37,11 @@ std::vector<Group> group_ranks(const JobSummary& job) {
   }
   std::vector<Group> groups;
   for (auto& [place, group] : by_place) {
-    std::sort(group.ranks.begin(), group.ranks.end());
-    group.ranks.erase(std::unique(group.ranks.begin(), group.ranks.end()), group.ranks.end());
+    std::ranges::sort(group.ranks);
+    group.ranks.erase(std::ranges::unique(group.ranks).begin(), group.ranks.end());
     groups.push_back(std::move(group));
   }
-  std::stable_sort(groups.begin(), groups.end(), [](const Group& left, const Group& right) {
+  std::ranges::stable_sort(groups, [](const Group& left, const Group& right) {
     return std::pair(!left.call.empty(), left.ranks.size()) <
            std::pair(!right.call.empty(), right.ranks.size());
   });
@@ -81,7 +82,7 @@ std::vector<std::int64_t> blame(const std::vector<Group>& groups) {
     if (group.call.empty() && !groups.back().call.empty())
       outside.insert(outside.end(), group.ranks.begin(), group.ranks.end());
   }
-  std::sort(outside.begin(), outside.end());
+  std::ranges::sort(outside);
   return outside.empty() && 2 * groups[0].ranks.size() <= groups[1].ranks.size() ? groups[0].ranks : outside;
 }
 
@@ -108,7 +109,7 @@ bool died_in(const Stall& stall, const JobSummary& job) {
 std::string target_of(const JobSummary& job) {
   if (job.files.empty() || is_slurm_job(job)) return printable(job.job.id);
   const std::string& path = job.files.front().path;
-  const std::string folder = path.find('/') == std::string::npos ? "." : path.substr(0, path.rfind('/'));
+  const std::string folder = !path.contains('/') ? "." : path.substr(0, path.rfind('/'));
   return printable(folder.ends_with(job.job.id) ? job.job.id : shell_quoted(folder));
 }
 

@@ -48,14 +48,13 @@ Connection::Connection(const std::string& setting, std::int64_t patience_us)
     : server_(connect(setting), PQfinish), patience_us_(patience_us) {
   if (PQstatus(server_.get()) != CONNECTION_OK) {
     const std::string cause = first_line(PQerrorMessage(server_.get()));
-    const bool lacks_role = cause.find(" role \"") != std::string::npos && cause.ends_with("does not exist");
+    const bool lacks_role = cause.contains(" role \"") && cause.ends_with("does not exist");
     give_up({"cannot reach the site's database", cause,
              lacks_role ? "A user gets a role when the first of their jobs is loaded."
                         : "Check that its server runs, and the setting 'database'."});
     return;
   }
-  PQsetNoticeProcessor(
-      server_.get(), [](void*, const char* notice) { warn(first_line(notice)); }, nullptr);
+  PQsetNoticeProcessor(server_.get(), [](void*, const char* notice) { warn(first_line(notice)); }, nullptr);
   ask("SET search_path = jobcard; SET extra_float_digits = 3; SET client_min_messages = warning; SET jit = "
       "off");
 }

@@ -1,5 +1,8 @@
 #include "site/database/loader.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "analysis/amounts.hpp"
 #include "model/scan.hpp"
 #include "os/clock.hpp"
@@ -62,7 +65,7 @@ std::vector<std::string> Loader::add_named(const std::vector<std::string>& ids) 
   std::vector<std::string> missing = ids;
   const auto has_ended = [&](const std::string& id) {
     // A requeued job's next attempt may be waiting already.
-    const auto latest = std::find_if(jobs.rbegin(), jobs.rend(), [&](const AccountedJob& job) {
+    const auto latest = std::ranges::find_if(std::views::reverse(jobs), [&](const AccountedJob& job) {
       return (job.job.raw_id == id || job.job.id == id) && !job.job.never_started;
     });
     return latest != jobs.rend() && is_whole(*latest);

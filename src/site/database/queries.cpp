@@ -1,5 +1,6 @@
 #include "site/database/queries.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "inquiry/job_files.hpp"
@@ -46,8 +47,7 @@ struct Conditions {
       add("application <", start + "\U0010FFFF");
     }
     std::string like = pattern.substr(0, pattern.find_first_of("[\\")) + "%";
-    std::replace_if(
-        like.begin(), like.end(), [](char letter) { return letter == '*' || letter == '?'; }, '%');
+    std::ranges::replace_if(like, [](char letter) { return letter == '*' || letter == '?'; }, '%');
     if (like.find_first_not_of('%', start.size()) != std::string::npos) add("application LIKE", like);
   }
 };
@@ -113,7 +113,7 @@ class Merger {
             names_of<AcctRow>() + " FROM acct_rows" + where.sql + " ORDER BY started DESC, job DESC, place",
         where.bound.values);
     for (std::vector<Fields> rows; !(rows = database.ask("FETCH 100 FROM found")).empty();) {
-      if (!std::all_of(rows.begin(), rows.end(), [&](const Fields& row) { return take(row); })) break;
+      if (!std::ranges::all_of(rows, [&](const Fields& row) { return take(row); })) break;
     }
     database.ask("COMMIT");
   }

@@ -1,5 +1,6 @@
 #include "site/database/survey.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <set>
 
@@ -55,7 +56,7 @@ bool is_whole(const AccountedJob& job) {
   if (!is_over(job.job)) return false;
   if (*job.job.end_unix_s + settling_s < unix_time_us() / second_us) return true;
   // A short job's end may reach slurmdbd before its start, which has its name, partition and time limit.
-  return !job.job.partition.empty() && std::none_of(job.steps.begin(), job.steps.end(), goes_on);
+  return !job.job.partition.empty() && std::ranges::none_of(job.steps, goes_on);
 }
 
 Failure list_jobs(const SurveyPlan& plan, std::vector<std::string> selection,

@@ -105,7 +105,7 @@ class BoundedServer : public httplib::Server {
     const auto connection = open_.emplace(open_.end(), socket);
     workers_.enqueue([this, connection] {
       answer(*this, connection->get());
-      const std::lock_guard guard(mutex_);
+      const std::scoped_lock guard(mutex_);
       open_.erase(connection);
       closed_.notify_one();
     });

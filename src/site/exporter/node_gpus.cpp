@@ -19,7 +19,7 @@ constexpr std::int64_t retry_us = 60 * second_us;
 }  // namespace
 
 std::vector<GpuRecord> NodeGpus::read() {
-  std::vector<GpuRecord> late = receive(0);
+  const std::vector<GpuRecord> late = receive(0);
   if (!reader_.socket) {
     close();
     // One that is stuck in the kernel gets no successor.
@@ -29,7 +29,7 @@ std::vector<GpuRecord> NodeGpus::read() {
   if (asked_) return {};
   send_message(reader_.socket.get(), &read_all_gpus, 1);
   asked_ = true;
-  std::vector<GpuRecord> fresh = receive(monotonic_us() + patience_us);
+  const std::vector<GpuRecord> fresh = receive(monotonic_us() + patience_us);
   return fresh.empty() ? late : fresh;
 }
 

@@ -44,7 +44,7 @@ struct Labelled {
 
 /// Named by the catalogue, as in an export. `help` is for a summary that cannot stand alone.
 template <class Record>
-void write_metric(std::string& text, const std::vector<Labelled<Record>>& rows, Reading Record::*member,
+void write_metric(std::string& text, const std::vector<Labelled<Record>>& rows, Reading Record::* member,
                   std::string_view help = {}) {
   for (const Metric<Record>& metric : Catalogue<Record>::metrics) {
     if (metric.number != member) continue;
@@ -62,7 +62,7 @@ struct Property {
   std::string_view help;
 };
 
-template <Reading AccountingRow::*member>
+template <Reading AccountingRow::* member>
 Reading allocated(const ShownJob& job) {
   return job.facts.row.*member;
 }

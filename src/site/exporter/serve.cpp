@@ -17,11 +17,11 @@ class LatestView {
  public:
   void replace(NodeView view) {
     auto fresh = std::make_shared<const NodeView>(std::move(view));
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     view_.swap(fresh);
   }
   std::shared_ptr<const NodeView> get() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return view_;
   }
 
@@ -56,7 +56,7 @@ int serve_command(const ServeOptions& options, char* const* /*words*/) {
   const std::string host = is_bracketed ? written_host.substr(1, written_host.size() - 2) : written_host;
   const auto port = parse_number<std::uint16_t>(std::string_view(address).substr(colon + 1));
   if (colon == std::string::npos || !port || host.empty() || printable(host) != host ||
-      (!is_bracketed && host.find(':') != std::string::npos)) {
+      (!is_bracketed && host.contains(':'))) {
     return fail({"cannot listen on '" + printable(address) + "'", "it is not ADDRESS:PORT",
                  "Write it like 127.0.0.1:9307, 0.0.0.0:9307 or [::1]:9307."},
                 usage_status);

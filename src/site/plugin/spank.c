@@ -31,7 +31,9 @@ enum choice { unsaid, off, on };
 /// Set by an srun that makes a job of its own.
 static const char whole_job_variable[] = "SLURM_JOBCARD_WHOLE_JOB";
 
-static struct { enum choice by_default, probe, card, comment, ear; } site;
+static struct {
+  enum choice by_default, probe, card, comment, ear;
+} site;
 
 static struct {
   enum choice jobcard, ear, verbose;
@@ -200,13 +202,13 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char** words) {
 }
 
 static void start_keeper(spank_t spank) {
-  struct identity owner = {number(spank, S_JOB_UID), (gid_t)-1, NULL, 0};
+  struct identity owner = {number(spank, S_JOB_UID), (gid_t)-1, nullptr, 0};
   if (spank_get_item(spank, S_JOB_GID, &owner.group) != ESPANK_SUCCESS) return;
   spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &owner.groups, &owner.group_count);
   char place[64];
   (void)snprintf(place, sizeof place, "%u %u %u", number(spank, S_JOB_ID), number(spank, S_JOB_NODEID),
                  number(spank, S_JOB_NNODES));
-  char* const words[] = {"jobcard-plugin", "keep", place, NULL};
+  char* const words[] = {"jobcard-plugin", "keep", place, nullptr};
   step.keeper = spawn_from_root(&owner, words, step.theirs);
 }
 
@@ -221,11 +223,11 @@ int slurm_spank_task_post_fork(spank_t spank, int count, char** words) {
 }
 
 static void start_attendant(spank_t spank) {
-  char** all = NULL;
+  char** all = nullptr;
   if (spank_get_item(spank, S_JOB_ENV, &all) != ESPANK_SUCCESS || all == NULL) return;
   size_t count = 0;
   while (all[count] != NULL) ++count;
-  char** const variables = calloc(count + 1, sizeof *variables);
+  char** const variables = (char**)calloc(count + 1, sizeof *variables);
   if (variables == NULL) return;
   // The job's preloads are not for us, but the probe has to join them.
   static const char preload_is[] = "LD_PRELOAD=";
@@ -250,9 +252,9 @@ static void start_attendant(spank_t spank) {
                  users_choice() == on || site.probe == on ? "probe," : "", user.jobcard == on ? "card," : "",
                  site.card == on ? "job-card," : "", user.verbose == on ? "step-cards," : "",
                  site.comment == on ? "comment," : "");
-  char* const words[] = {"jobcard-plugin", "attend", place, wishes, user.ear_prefix, preloads, NULL};
+  char* const words[] = {"jobcard-plugin", "attend", place, wishes, user.ear_prefix, preloads, nullptr};
   spawn_from_task(words, variables, step.theirs, has_output());
-  free(variables);
+  free((void*)variables);
 }
 
 /// The program's first message holds NAME=value entries, and every task peeks at it. No value unsets.
@@ -260,7 +262,7 @@ static void take_variables(spank_t spank) {
   static char text[16384];
   const ssize_t size = recv(step.ours, text, sizeof text, MSG_PEEK | MSG_DONTWAIT);
   if (size <= 0 || size == sizeof text) return;
-  for (char *name = text, *next = NULL; name < text + size; name = next) {
+  for (char *name = text, *next = nullptr; name < text + size; name = next) {
     next = name + strlen(name) + 1;
     char* const equals = strchr(name, '=');
     if (equals == NULL) continue;
@@ -312,7 +314,7 @@ int slurm_spank_task_exit(spank_t spank, int count, char** words) {
   const int patience_ms = has_output() ? output_patience_ms : end_patience_ms;
   if (send(step.ours, text, (size_t)length, MSG_DONTWAIT | MSG_NOSIGNAL) > 0) {
     await(ending >= 0 ? ending : step.ours, ending >= 0 ? POLLIN : POLLRDHUP, patience_ms);
-    if (ending < 0) poll(NULL, 0, 3);
+    if (ending < 0) poll(nullptr, 0, 3);
   }
   let_go_of(&ending);
   return 0;
@@ -321,9 +323,9 @@ int slurm_spank_task_exit(spank_t spank, int count, char** words) {
 /// Slurm has killed the keeper by now, unless it tracks processes by their group.
 int slurm_spank_exit(spank_t spank, int count, char** words) {
   (void)spank, (void)count, (void)words;
-  if (step.keeper <= 0 || waitpid(step.keeper, NULL, WNOHANG) != 0) return 0;
+  if (step.keeper <= 0 || waitpid(step.keeper, nullptr, WNOHANG) != 0) return 0;
   shutdown(step.ours, SHUT_WR);
   await(step.ours, POLLRDHUP, end_patience_ms);
-  if (waitpid(step.keeper, NULL, WNOHANG) == 0) kill(step.keeper, SIGKILL);
+  if (waitpid(step.keeper, nullptr, WNOHANG) == 0) kill(step.keeper, SIGKILL);
   return 0;
 }

@@ -79,7 +79,7 @@ static void become_program(char* const* words, char* const* variables) {
   // What is meant for the job must not end us, and our crash must leave nothing in the job's folder.
   sigset_t all;
   sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, NULL);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
   const struct rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   execve(program, words, variables);
@@ -87,7 +87,7 @@ static void become_program(char* const* words, char* const* variables) {
 }
 
 pid_t spawn_from_root(const struct identity* owner, char* const* words, int channel) {
-  static char* const variables[] = {"PATH=/usr/bin:/bin", NULL};
+  static char* const variables[] = {"PATH=/usr/bin:/bin", nullptr};
   const pid_t child = fork();
   if (child != 0) return child;
   join_extern_step();
@@ -109,5 +109,5 @@ void spawn_from_task(char* const* words, char* const* variables, int channel, bo
     keep_only(channel, keeps_output);
     become_program(words, variables);
   }
-  while (middle > 0 && waitpid(middle, NULL, 0) < 0 && errno == EINTR) continue;
+  while (middle > 0 && waitpid(middle, nullptr, 0) < 0 && errno == EINTR) continue;
 }

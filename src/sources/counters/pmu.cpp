@@ -14,7 +14,7 @@ constexpr std::string_view devices = "/sys/bus/event_source/devices/";
 /// Spreads `value` over the bits that a format such as "config:0-7,32-35" names, lowest first.
 bool place(PerfEvent& event, std::string_view format, std::uint64_t value) {
   constexpr std::array<std::string_view, 3> words{"config", "config1", "config2"};
-  const auto* const word = std::find(words.begin(), words.end(), take_until(format, ':'));
+  const auto* const word = std::ranges::find(words, take_until(format, ':'));
   if (word == words.end()) return false;
   for (const int bit : CpuSet::parse(format).members()) {
     if (bit >= 64) return false;

@@ -10,7 +10,7 @@ namespace {
 using enum ProcessorModel;
 
 bool is_among(std::uint64_t number, std::initializer_list<std::uint64_t> list) {
-  return std::find(list.begin(), list.end(), number) != list.end();
+  return std::ranges::find(list, number) != list.end();
 }
 
 /// The four digits after `key` in "cpu:type:x86,ven0002fam001Amod0002:feature:...".

@@ -232,8 +232,7 @@ std::vector<AmdCard> find_cards(const SystemRoot& hardware, const KfdTopology& t
     if (pci.driver != "radeon") cards.push_back({std::move(pci)});  // That driver's chips only draw.
   }
   const auto card_with = [&](const std::string& address) {
-    return std::find_if(cards.begin(), cards.end(),
-                        [&](const AmdCard& card) { return card.pci.address == address; });
+    return std::ranges::find_if(cards, [&](const AmdCard& card) { return card.pci.address == address; });
   };
   for (const KfdNode& node : topology.nodes) {
     auto card = card_with(node.address);
@@ -242,8 +241,7 @@ std::vector<AmdCard> find_cards(const SystemRoot& hardware, const KfdTopology& t
     if (card->pci.model.empty()) card->pci.model = node.model;
     card->nodes.push_back(node);
   }
-  std::sort(cards.begin(), cards.end(),
-            [](const AmdCard& a, const AmdCard& b) { return a.pci.address < b.pci.address; });
+  std::ranges::sort(cards, [](const AmdCard& a, const AmdCard& b) { return a.pci.address < b.pci.address; });
   return cards;
 }
 

@@ -43,7 +43,7 @@ constexpr int tagged_revision = 9;
 constexpr int no_tag = -1;
 
 struct Figure {
-  Reading AmdMetrics::*member = nullptr;
+  Reading AmdMetrics::* member = nullptr;
   std::size_t width = 0;
   std::array<std::uint16_t, 6> offsets{};  ///< In 1.3 to 1.8; 0 where it is not.
   int tag = no_tag;                        ///< In 1.9.

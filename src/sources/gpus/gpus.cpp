@@ -11,7 +11,7 @@ namespace {
 
 /// Integrated GPUs come last, so that they shift nobody's index. The parts of a card keep their order.
 void number_in_pci_order(FoundGpus& found) {
-  std::stable_sort(found.devices.begin(), found.devices.end(), [](const FoundGpu& a, const FoundGpu& b) {
+  std::ranges::stable_sort(found.devices, [](const FoundGpu& a, const FoundGpu& b) {
     return std::tie(a.integrated, a.gpu->identity.address) < std::tie(b.integrated, b.gpu->identity.address);
   });
   std::int64_t position = 0;

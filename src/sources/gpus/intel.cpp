@@ -187,8 +187,8 @@ std::vector<IntelCard> find_cards(const SystemRoot& hardware, FoundGpus& found) 
     card.tile_folders = find_tile_folders(hardware, card);
   }
   for (SysmanCard& sysman : find_sysman_cards(found)) {
-    auto card = std::find_if(cards.begin(), cards.end(),
-                             [&](const IntelCard& one) { return one.pci.address == sysman.address; });
+    auto card =
+        std::ranges::find_if(cards, [&](const IntelCard& one) { return one.pci.address == sysman.address; });
     if (card == cards.end()) card = cards.insert(cards.end(), {card_at(sysman.address)});
     card->sysman = std::move(sysman);
   }

@@ -1,6 +1,7 @@
 // NVIDIA's GPUs and MIG slices, through NVML. None of its queries makes a context on the device.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/scan.hpp"
 #include "sources/gpus/found_gpu.hpp"
@@ -64,7 +65,7 @@ class Fields {
   struct Wanted {
     unsigned id = 0;
     unsigned scope = 0;
-    Reading GpuRecord::*member = nullptr;
+    Reading GpuRecord::* member = nullptr;
     std::int64_t factor = 1;
     Kind kind = Kind::gauge;
     DriverCounter counter{};
@@ -123,7 +124,7 @@ class NvidiaGpu final : public Gpu {
       for (const nvml::Process& process : list(*call)) {
         const auto pid = static_cast<pid_t>(process.pid);
         const bool is_new =
-            std::none_of(users.begin(), users.end(), [&](const GpuProcess& user) { return user.pid == pid; });
+            std::ranges::none_of(users, [&](const GpuProcess& user) { return user.pid == pid; });
         if (is_new && process.pid > 0 && process.pid <= most_pids)
           users.push_back({pid, known(process.memory_bytes)});
       }
@@ -198,7 +199,7 @@ class NvidiaGpu final : public Gpu {
   }
 
   struct Traffic {
-    Reading GpuRecord::*member = nullptr;
+    Reading GpuRecord::* member = nullptr;
     std::optional<bool> from_gpm{};
   };
 
@@ -245,7 +246,7 @@ std::vector<FoundGpu> find_slices(nvml::Device handle, const FoundGpu& card) {
   const GpuRecord& whole = card.gpu->identity;
   const std::int64_t places = ask(calls.most_slices, handle).value_or(0);
   std::int64_t taken = 0;
-  for (unsigned place = 0; place < places; ++place) {
+  for (unsigned place = 0; std::cmp_less(place, places); ++place) {
     nvml::Calls own;
     nvml::Device device = nullptr;
     if (own.slice(handle, place, &device) != nvml::success) continue;
@@ -292,7 +293,7 @@ unsigned add_card(const SystemRoot& hardware, unsigned index, FoundGpus& found) 
 
   std::vector<FoundGpu> slices = find_slices(handle, card);
   if (slices.empty()) found.devices.push_back(std::move(card));
-  std::move(slices.begin(), slices.end(), std::back_inserter(found.devices));
+  std::ranges::move(slices, std::back_inserter(found.devices));
   return nvml::success;
 }
 

@@ -10,7 +10,7 @@ constexpr std::int64_t shortest_span_us = 110 * millisecond_us;
 
 struct Figure {
   unsigned id;
-  Reading GpuRecord::*member;
+  Reading GpuRecord::* member;
   bool is_traffic;  ///< In MiB/s, and only of a whole card. The rest are in percent.
 };
 

@@ -36,8 +36,7 @@ Setting setting(std::initializer_list<const char*> names) {
 
 bool in_job_without_gpus() {
   return setting({"SLURM_JOB_ID"}) &&
-         std::none_of(signs_of_gpus.begin(), signs_of_gpus.end(),
-                      [](const char* name) { return setting({name}).has_value(); });
+         std::ranges::none_of(signs_of_gpus, [](const char* name) { return setting({name}).has_value(); });
 }
 
 /// access(2) asks the device cgroup too, and does not start the device as opening it would.
@@ -73,7 +72,7 @@ Devices with_uuid(std::string_view entry, const Devices& devices) {
   const std::string start = upper_case(entry);
   Devices named;
   std::string_view match;
-  for (FoundGpu* const device : devices) {
+  for (FoundGpu* const device : devices) {  // NOLINT(misc-const-correctness): `named` takes it.
     for (const std::string& uuid : device->uuids) {
       if (!upper_case(uuid).starts_with(start)) continue;
       if (!match.empty() && match != uuid) return {};
@@ -90,7 +89,7 @@ Devices listed(std::string_view list, const Devices& devices, const std::vector<
   while (!list.empty()) {
     const std::string_view entry = trim(take_until(list, ','));
     const Devices named = parse_integer(entry) ? at_index(entry, units) : with_uuid(entry, devices);
-    if (named.empty() || std::find(chosen.begin(), chosen.end(), named.front()) != chosen.end()) break;
+    if (named.empty() || std::ranges::find(chosen, named.front()) != chosen.end()) break;
     chosen.insert(chosen.end(), named.begin(), named.end());
   }
   return chosen;
@@ -109,10 +108,9 @@ std::optional<Devices> visible_to_rocm(const Devices& all) {
   const Setting upper = setting({hip_devices, cuda_devices, opencl_devices});
   if (!lower && !upper) return std::nullopt;
   Devices devices;
-  std::copy_if(all.begin(), all.end(), std::back_inserter(devices),
-               [](const FoundGpu* device) { return device->kfd_node.has_value(); });
-  std::sort(devices.begin(), devices.end(),
-            [](const FoundGpu* a, const FoundGpu* b) { return a->kfd_node < b->kfd_node; });
+  std::ranges::copy_if(all, std::back_inserter(devices),
+                       [](const FoundGpu* device) { return device->kfd_node.has_value(); });
+  std::ranges::sort(devices, [](const FoundGpu* a, const FoundGpu* b) { return a->kfd_node < b->kfd_node; });
   if (devices.empty()) devices = all;
   if (lower) devices = listed(*lower, devices, one_by_one(devices));
   // Slurm writes one list into all of these. It means the same devices each time, not a list within a list.
@@ -124,8 +122,7 @@ std::optional<Devices> visible_to_rocm(const Devices& all) {
 std::optional<Devices> visible_to_level_zero(const Devices& devices) {
   std::string_view mask = setting({level_zero_devices}).value_or("");
   if (mask.empty() || mask == "default") return std::nullopt;
-  const bool counts_cards =
-      setting({level_zero_hierarchy}) == "COMPOSITE" || mask.find('.') != std::string_view::npos;
+  const bool counts_cards = setting({level_zero_hierarchy}) == "COMPOSITE" || mask.contains('.');
   const std::vector<Devices> units = counts_cards ? card_by_card(devices) : one_by_one(devices);
   Devices chosen;
   while (!mask.empty()) {
@@ -175,7 +172,7 @@ std::string describe_gpu_access(const SystemRoot& hardware) {
   const auto add_variable = [&](const char* name) {
     if (const Setting value = setting({name})) text.append(name).append("=").append(*value).append(" ");
   };
-  std::for_each(signs_of_gpus.begin(), signs_of_gpus.end(), add_variable);
+  std::ranges::for_each(signs_of_gpus, add_variable);
   add_variable(level_zero_hierarchy);
   const auto add_denied = [&](const std::string& folder, std::string_view stem, int mode) {
     for (const std::string& file : numbered_paths(hardware, folder, stem)) {

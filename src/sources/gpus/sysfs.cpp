@@ -94,8 +94,7 @@ std::vector<PciCard> find_drm_cards(const SystemRoot& root, std::string_view ven
     if (!render_nodes.empty()) card.render_file = "/dev/dri/" + last_name(render_nodes.front());
     cards.push_back(std::move(card));
   }
-  std::sort(cards.begin(), cards.end(),
-            [](const PciCard& a, const PciCard& b) { return a.address < b.address; });
+  std::ranges::sort(cards, [](const PciCard& a, const PciCard& b) { return a.address < b.address; });
   return cards;
 }
 

@@ -40,7 +40,7 @@ std::vector<AcpiLevel> list_acpi_levels(const SystemRoot& root, const std::vecto
     const std::string path = folder + "power1_average";
     if (label.starts_with("MODULE POWER SOCKET")) modules.files.emplace_back(root, path);
     if (label.starts_with("GRACE POWER SOCKET")) processors.files.emplace_back(root, path);
-    if (label.find("SOCKET") == std::string::npos) node.files.emplace_back(root, path);
+    if (!label.contains("SOCKET")) node.files.emplace_back(root, path);
   }
   std::vector<AcpiLevel> levels;
   // Of several without a known label, none can be taken for the whole node, nor can their sum.

@@ -11,7 +11,7 @@ namespace jobcard {
 /// ACPI power meters that do not overlap. Any read of one may run firmware, or wait for a reader that does.
 struct AcpiLevel {
   std::string_view name;
-  Reading MeterRecord::*member;
+  Reading MeterRecord::* member;
   std::vector<KernelFile> files{};
 
   /// Unknown if any of them fails or shows 0.

@@ -30,7 +30,7 @@ struct Gauge {
   bool answered = false;
   Failure failure;
   std::string_view name = "ACPI meter";
-  Reading MeterRecord::*member = nullptr;
+  Reading MeterRecord::* member = nullptr;
 
   std::int64_t power_uw = 0;
   std::int64_t valid_until_us = 0;
@@ -59,13 +59,13 @@ std::optional<AcpiLevel> choose_level(Gauge& gauge, std::vector<AcpiLevel> level
     const auto power_uw = level.read_uw();
     if (!power_uw && !first_failure) first_failure = power_uw.error();
     if (!power_uw) continue;
-    const std::lock_guard lock(gauge.mutex);
+    const std::scoped_lock lock(gauge.mutex);
     gauge.name = level.name;
     gauge.member = level.member;
     gauge.take(power_uw);
     return std::move(level);
   }
-  const std::lock_guard lock(gauge.mutex);
+  const std::scoped_lock lock(gauge.mutex);
   gauge.failure = first_failure.value_or(Error{"it is not known what the ACPI power meters cover"});
   return std::nullopt;
 }
@@ -94,22 +94,22 @@ class AcpiPower : public EnergySource {
   AcpiPower(const AcpiPower&) = delete;
   AcpiPower& operator=(const AcpiPower&) = delete;
   ~AcpiPower() override {
-    const std::lock_guard lock(gauge_->mutex);
+    const std::scoped_lock lock(gauge_->mutex);
     gauge_->closing = true;
     gauge_->changed.notify_all();
   }
 
   [[nodiscard]] std::string_view name() const override {
-    const std::lock_guard lock(gauge_->mutex);
+    const std::scoped_lock lock(gauge_->mutex);
     return gauge_->name;
   }
-  [[nodiscard]] Reading MeterRecord::*member() const override {
-    const std::lock_guard lock(gauge_->mutex);
+  [[nodiscard]] Reading MeterRecord::* member() const override {
+    const std::scoped_lock lock(gauge_->mutex);
     return gauge_->member;
   }
 
   EnergyStep advance_to(std::int64_t time_us) override {
-    const std::lock_guard lock(gauge_->mutex);
+    const std::scoped_lock lock(gauge_->mutex);
     const std::int64_t now_us = monotonic_us();
     gauge_->integrate_until(now_us);
     gauge_->wanted = true;

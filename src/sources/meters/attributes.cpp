@@ -10,7 +10,7 @@ namespace jobcard {
 std::vector<std::string> names_in(const SystemRoot& root, std::string_view folder, std::string_view prefix) {
   std::vector<std::string> names = folder_entries(root, std::string(folder));
   std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

@@ -10,13 +10,13 @@ namespace {
 
 class CounterSum : public EnergySource {
  public:
-  CounterSum(std::vector<EnergyCounter> counters, Reading MeterRecord::*member, EnergyNames names)
+  CounterSum(std::vector<EnergyCounter> counters, Reading MeterRecord::* member, EnergyNames names)
       : counters_(std::move(counters)), member_(member), names_(names), now_uj_(counters_.size()) {}
 
   [[nodiscard]] std::string_view name() const override {
     return has_memory_ ? names_.with_memory : names_.plain;
   }
-  [[nodiscard]] Reading MeterRecord::*member() const override { return member_; }
+  [[nodiscard]] Reading MeterRecord::* member() const override { return member_; }
 
   EnergyStep advance_to(std::int64_t time_us) override {
     // After a failed read, or while the counters stand still, the next step covers this one too.
@@ -61,7 +61,7 @@ class CounterSum : public EnergySource {
   }
 
   std::vector<EnergyCounter> counters_;
-  Reading MeterRecord::*member_;
+  Reading MeterRecord::* member_;
   EnergyNames names_;
   std::vector<std::int64_t> now_uj_;
   std::vector<std::int64_t> before_uj_;
@@ -94,7 +94,7 @@ Reading energy_between(const EnergyCounter& counter, std::int64_t before_uj, std
   return in_reach ? Reading(wrapped_uj) : std::nullopt;
 }
 
-FoundEnergy sum_of_counters(std::vector<EnergyCounter> counters, Reading MeterRecord::*member,
+FoundEnergy sum_of_counters(std::vector<EnergyCounter> counters, Reading MeterRecord::* member,
                             EnergyNames names) {
   auto sum = std::make_unique<CounterSum>(std::move(counters), member, names);
   const Failure doubt =

@@ -26,7 +26,7 @@ struct EnergyNames {
 };
 
 /// The sum of counters that do not overlap. It is in doubt if one that is not of memory stands at 0.
-FoundEnergy sum_of_counters(std::vector<EnergyCounter> counters, Reading MeterRecord::*member,
+FoundEnergy sum_of_counters(std::vector<EnergyCounter> counters, Reading MeterRecord::* member,
                             EnergyNames names);
 
 }  // namespace jobcard

@@ -24,7 +24,7 @@ class EnergySource {
   /// For the card.
   [[nodiscard]] virtual std::string_view name() const = 0;
   /// The member that says how much of the node it covers. Null until that is known.
-  [[nodiscard]] virtual Reading MeterRecord::*member() const = 0;
+  [[nodiscard]] virtual Reading MeterRecord::* member() const = 0;
   /// What has been measured since the last call, without any stretch that cannot be trusted.
   virtual EnergyStep advance_to(std::int64_t time_us) = 0;
 };

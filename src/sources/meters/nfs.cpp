@@ -77,7 +77,7 @@ class Nfs : public Meter {
       skip_words(line, 2);
       const std::string_view number = take_word(line);
       skip_words(line, 1);
-      if (take_word(line) == mount.point && line.find(" - nfs") != std::string_view::npos) device = number;
+      if (take_word(line) == mount.point && line.contains(" - nfs")) device = number;
     }
     return *by_point_.emplace(mount.point, &by_device_[std::string(device)]).first->second;
   }

@@ -22,7 +22,7 @@ class RisingCount {
 /// One direction of one port.
 struct PortCounter {
   std::string path;
-  Reading MeterRecord::*member;
+  Reading MeterRecord::* member;
   std::int64_t unit_bytes = 1;
   Reading
       sticks_at{};  ///< A counter that stays at this value is full, and the total is unknown from then on.
