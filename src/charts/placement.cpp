@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -6,6 +5,7 @@
 
 #include "charts/parts.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -69,7 +69,7 @@ Placement::Thread row_of(const ThreadRecord& thread, Reading rank, Visits& visit
       printable(thread.name, 20) +
       (thread.role == "Main" || thread.role == "Other" ? "" : " " + printable(thread.role, 8));
   Placement::Thread row{
-      fmt::format("{}{} {}", rank ? fmt::format("rank {}: ", *rank) : "", name, thread.tid.value_or(0)),
+      formatted("{}{} {}", rank ? formatted("rank {}: ", *rank) : "", name, thread.tid.value_or(0)),
       within(thread.cpus_allowed, cpus),
       {}};
   visits.add(thread);
@@ -92,7 +92,7 @@ Placement map_node(const JobSummary& summary, std::size_t position) {
   for (const auto& [name, gpu] : summary.hardware.gpus) {
     if (name == node.run.node)
       map.gpus.push_back(
-          {fmt::format("GPU {}", gpu.mean.index.value_or(0)), within(gpu.mean.cpus_near, map.cpus)});
+          {formatted("GPU {}", gpu.mean.index.value_or(0)), within(gpu.mean.cpus_near, map.cpus)});
   }
   std::vector<const ThreadRecord*> threads = choose_threads(node);
   std::map<std::pair<Reading, Reading>, Visits> visits;
@@ -115,7 +115,7 @@ Placement map_node(const JobSummary& summary, std::size_t position) {
     map.threads.push_back(
         row_of(*thread, ranks[thread->process_serial], visits[{thread->tid, thread->start_us}], map.cpus));
   if (threads.size() < node.threads.size())
-    map.caption = fmt::format("The busiest {} of {} threads.", threads.size(), node.threads.size());
+    map.caption = formatted("The busiest {} of {} threads.", threads.size(), node.threads.size());
   return map;
 }
 

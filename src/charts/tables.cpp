@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -6,6 +5,7 @@
 #include "analysis/amounts.hpp"
 #include "analysis/nodes.hpp"
 #include "charts/parts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -20,7 +20,7 @@ Cell count(Reading value) { return {format_count(as_figure(value)), as_figure(va
 Cell bytes(Reading value) { return {format_bytes(as_figure(value)), as_figure(value)}; }
 Cell duration(Figure seconds) { return {format_brief(seconds), seconds}; }
 Cell percent(Figure value) { return {format_percent(value), value}; }
-Cell whole(Figure value) { return {value ? fmt::format("{:.0f}", *value) : "-", value}; }
+Cell whole(Figure value) { return {value ? formatted("{:.0f}", *value) : "-", value}; }
 
 enum class Kept : std::uint8_t { highest, extremes };
 
@@ -39,8 +39,8 @@ void fill(Table& table, std::size_t most_rows, const std::vector<Item>& items, K
     positions.erase(positions.begin() + rows - low, positions.end() - low);
     std::ranges::sort(positions);
     table.caption +=
-        fmt::format("{}The {} of {} with the {} {}; --format json has all.", table.caption.empty() ? "" : " ",
-                    most_rows, items.size(), kept == Kept::extremes ? "least and the most" : "most", by);
+        formatted("{}The {} of {} with the {} {}; --format json has all.", table.caption.empty() ? "" : " ",
+                  most_rows, items.size(), kept == Kept::extremes ? "least and the most" : "most", by);
   }
   for (const std::size_t at : positions) {
     table.rows.push_back({cells(items[at])});

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "analysis/amounts.hpp"
 #include "charts/node_series.hpp"
 #include "charts/parts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/progress.hpp"
 
@@ -123,7 +123,7 @@ class TrackSum {
     const auto name = [&](std::size_t node) { return printable(summary_.nodes[node].run.node, 24); };
     const std::size_t first = row * nodes_per_row_;
     const std::size_t last = std::min(first + nodes_per_row_, summary_.nodes.size()) - 1;
-    if (gpu >= 0) return fmt::format("{}GPU {}", summary_.nodes.size() > 1 ? name(first) + " " : "", gpu);
+    if (gpu >= 0) return formatted("{}GPU {}", summary_.nodes.size() > 1 ? name(first) + " " : "", gpu);
     return last > first ? name(first) + " to " + name(last) : name(first);
   }
 
@@ -147,8 +147,8 @@ class TrackSum {
     }
     if (cells_per_column_ > 1) map.caption = "The highest of each " + format_duration(map.column_s) + ". ";
     if (nodes_per_row_ > 1 || (measure_.of_gpu != nullptr && !by_gpu_))
-      map.caption += fmt::format("A row shows its {} that is furthest from the mean. ",
-                                 measure_.of_gpu != nullptr ? "GPU" : "node");
+      map.caption += formatted("A row shows its {} that is furthest from the mean. ",
+                               measure_.of_gpu != nullptr ? "GPU" : "node");
     if (!map.caption.empty()) map.caption.pop_back();
     return map;
   }

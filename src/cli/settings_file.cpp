@@ -1,14 +1,15 @@
 #include "cli/settings_file.hpp"
 
-#include <fmt/core.h>
 #include <toml++/toml.h>
+
+#include "model/formatted.hpp"
 
 namespace jobcard {
 namespace {
 
 std::optional<std::string> text_of(const toml::node& node) {
   if (node.is_boolean()) return node.value_or(false) ? "true" : "false";
-  if (node.is_number()) return fmt::format("{}", node.value_or(0.0));
+  if (node.is_number()) return formatted("{}", node.value_or(0.0));
   if (!node.is_array()) return node.value<std::string>();
   std::string items;
   for (const toml::node& item : *node.as_array()) items += item.value_or(std::string("?")) + ",";
@@ -34,8 +35,7 @@ Result<std::vector<FileEntry>> read_settings_file(const std::string& path) {
       add_entries(entries, *thresholds, thresholds_prefix);
     return entries;
   } catch (const toml::parse_error& error) {
-    return Error{"ignoring " + path,
-                 fmt::format("line {}: {}", error.source().begin.line, error.description()),
+    return Error{"ignoring " + path, formatted("line {}: {}", error.source().begin.line, error.description()),
                  "Write TOML, such as interval = 0.5 or dir = \"/scratch/me\", and save it as UTF-8."};
   }
 }

@@ -1,10 +1,10 @@
 # EAR's files, which the Slurm plugin writes too.
 add_library(jobcard_compat STATIC ear_csv.cpp ear_files.cpp)
-target_link_libraries(jobcard_compat PUBLIC jobcard_inquiry PRIVATE jobcard_views fmt::fmt-header-only)
+target_link_libraries(jobcard_compat PUBLIC jobcard_inquiry PRIVATE jobcard_views)
 
 add_library(jobcard_stand_in STATIC stand_in.cpp)
 target_compile_definitions(jobcard_stand_in PUBLIC JOBCARD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jobcard_stand_in PUBLIC jobcard_cli fmt::fmt-header-only)
+target_link_libraries(jobcard_stand_in PUBLIC jobcard_cli)
 
 # A stand-in is a link to one of two programs. Those that start once per rank must not load Cairo.
 function(add_stand_ins program)

@@ -1,8 +1,7 @@
 #include "compat/ear_csv.hpp"
 
-#include <fmt/format.h>
-
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
 #include "model/time_text.hpp"
@@ -19,7 +18,7 @@ constexpr const char* slurms_batch_step = "4294967291";
 class Line {
  public:
   void text(std::string_view name, const std::string& value) {
-    header += fmt::format("{};", name);
+    header += formatted("{};", name);
     // EAR quotes nothing, and its readers may not expect it, so only a name that needs it is quoted.
     if (value.find_first_of(";\"") != std::string::npos || trim(value).find_first_of("=+-@") == 0) {
       append_csv_text(values, value);
@@ -29,8 +28,8 @@ class Line {
     values += ';';
   }
   void number(std::string_view name, Figure value, int decimals = 6) {
-    header += fmt::format("{};", name);
-    values += value ? fmt::format("{:.{}f};", *value, decimals) : ";";
+    header += formatted("{};", name);
+    values += value ? formatted("{:.{}f};", *value, decimals) : ";";
   }
   void whole(std::string_view name, Figure value) { number(name, value, 0); }
   void kilohertz(std::string_view name, Figure gigahertz) { whole(name, product(gigahertz, 1e6)); }
@@ -71,7 +70,7 @@ void add_gpu(Line& line, const AcctRow& row, int index) {
     }
     return ratio(sum, count * divisor);
   };
-  const std::string gpu = fmt::format("GPU{}_", index);
+  const std::string gpu = formatted("GPU{}_", index);
   line.number(gpu + "POWER_W", mean(&GpuRecord::power_mw, 1000));
   line.whole(gpu + "FREQ_KHZ", mean(&GpuRecord::clock_khz, 1));
   line.whole(gpu + "MEM_FREQ_KHZ", mean(&GpuRecord::memory_clock_khz, 1));
@@ -101,11 +100,11 @@ void add_signature(Line& line, const AcctRow& row, bool is_loop) {
   line.number(is_loop ? "GFLOPS" : "CPU_GFLOPS", meters.gflops);
   line.whole("CPU_UTIL", product(row.mean_cpus, 100));
   for (const char* what : {"MISSES", "HITS", "ACCESSES", "MISSRATE", "HITRATE"})
-    line.unknown(fmt::format("L1_{0} L2_{0} L3_{0} LL_{0}", what));
+    line.unknown(formatted("L1_{0} L2_{0} L3_{0} LL_{0}", what));
   for (const char* precision : {"SPOPS", "DPOPS"})
-    line.unknown(fmt::format("{0}_SINGLE {0}_128 {0}_256 {0}_512", precision));
+    line.unknown(formatted("{0}_SINGLE {0}_128 {0}_256 {0}_512", precision));
   for (int socket = 0; socket < socket_columns; ++socket)
-    line.unknown(fmt::format("TEMP{0} CPU_POWER{0} DRAM_POWER{0}", socket));
+    line.unknown(formatted("TEMP{0} CPU_POWER{0} DRAM_POWER{0}", socket));
   for (int index = 0; index < gpu_columns; ++index) add_gpu(line, row, index);
 }
 

@@ -1,13 +1,13 @@
 // Omnistat's report card.
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <clocale>
 #include <filesystem>
 
 #include "analysis/amounts.hpp"
 #include "compat/stand_in.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/time_text.hpp"
 #include "os/clock.hpp"
@@ -18,26 +18,24 @@
 namespace jobcard {
 namespace {
 
-std::string fixed(Figure value, int decimals) {
-  return value ? fmt::format("{:.{}f}", *value, decimals) : "-";
-}
+std::string fixed(Figure value, int decimals) { return value ? formatted("{:.{}f}", *value, decimals) : "-"; }
 
 std::string gpu_table(const JobSummary& summary) {
   if (summary.hardware.gpus_by_index.empty())
     return "    No GPU was recorded. 'jobcard report " + printable(summary.job.id) +
            "' has all that is known.\n";
-  std::string text = fmt::format("{:10} |", "");
+  std::string text = formatted("{:10} |", "");
   std::string second = "     GPU # |";
   for (const char* title : {"Utilization (%)", "Memory Use (%)", "Temperature (C)", "Power (W)"}) {
-    text += fmt::format(" {:^16} |", title);
+    text += formatted(" {:^16} |", title);
     second += "    Max     Mean  |";
   }
   text += "\n" + second + "\n    " + std::string(84, '-') + "\n";
   for (const GpuIndexSummary& gpu : summary.hardware.gpus_by_index) {
-    text += fmt::format("{:>10} |", fixed(as_figure(gpu.index), 0));
+    text += formatted("{:>10} |", fixed(as_figure(gpu.index), 0));
     for (const MeanAndMax& level :
          {gpu.utilization_percent, gpu.memory_percent, gpu.temperature_c, gpu.power_w})
-      text += fmt::format(" {:>7} {:>7}  |", fixed(level.maximum, 2), fixed(level.mean, 2));
+      text += formatted(" {:>7} {:>7}  |", fixed(level.maximum, 2), fixed(level.mean, 2));
     text += "\n";
   }
   return text;
@@ -55,7 +53,7 @@ std::string report_card(const JobSummary& summary, bool as_omniwatch) {
                      (as_omniwatch ? "HPC Report Card for Job # " : "Omnistat Report Card for Job Id: ") +
                      printable(job.id) + "\n";
   if (!job.mark.empty()) text += "** Report confined to annotation marker=" + printable(job.mark) + "\n";
-  text += fmt::format(
+  text += formatted(
       "{}\nJob Overview (Num Nodes = {}, Machine = {})\n --> Start time = {}\n --> End   time = {}\n", rule,
       fixed(as_figure(job.nodes), 0), job.cluster.empty() ? "unknown" : printable(job.cluster), time_after(0),
       time_after(job.elapsed_s));
@@ -67,7 +65,7 @@ std::string report_card(const JobSummary& summary, bool as_omniwatch) {
   }
   text += "\nGPU Statistics:\n\n" + gpu_table(summary);
   if (const Figure joules = summary.hardware.meters.gpu_joules; joules && !as_omniwatch)
-    text += fmt::format("\nApproximate Total GPU Energy Consumed = {:.2e} kWh\n", *joules / kilowatt_hour_j);
+    text += formatted("\nApproximate Total GPU Energy Consumed = {:.2e} kWh\n", *joules / kilowatt_hour_j);
   return text;
 }
 
@@ -110,8 +108,8 @@ int query(const Call& call) {
 
   std::string text = report_card(report->summary, call.tool == "query.py");
   const Failure failure = call.has("--pdf") ? write_pdf(*report, *call.get("--pdf")) : std::nullopt;
-  text += fmt::format("--\nQuery execution time = {:.1f} secs\nVersion = jobcard " JOBCARD_VERSION "\n",
-                      to_seconds(monotonic_us() - begin_us));
+  text += formatted("--\nQuery execution time = {:.1f} secs\nVersion = jobcard " JOBCARD_VERSION "\n",
+                    to_seconds(monotonic_us() - begin_us));
   const int status = call.has("--output") ? append_to(*call.get("--output"), text) : print(text);
   return failure ? fail(*failure) : status;
 }

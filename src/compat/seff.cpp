@@ -1,13 +1,12 @@
 // Slurm's seff, with the GPU lines that some sites add.
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <future>
 
 #include "analysis/ending.hpp"
 #include "compat/stand_in.hpp"
 #include "inquiry/lookup.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
 #include "scheduler/slurm_command.hpp"
@@ -47,30 +46,30 @@ std::string size(double bytes) {
   double amount = bytes / mebibyte;
   std::string_view units = "MGTP";
   for (; amount >= 1024 && units.size() > 1; units.remove_prefix(1)) amount /= 1024;
-  return fmt::format("{:.2f} {}B", amount, units.front());
+  return formatted("{:.2f} {}B", amount, units.front());
 }
 
 std::string identity_lines(const JobSummary& summary, const Identity& identity, const std::string& step) {
   const JobSummary::Job& job = summary.job;
   std::string text = "Job ID: " + printable(identity.raw_id + step) + "\n";
   if (identity.id.contains('_')) text += "Array Job ID: " + printable(identity.id) + "\n";
-  text += fmt::format("Cluster: {}\nUser/Group: {}/{}\nState: {}", or_unknown(job.cluster),
-                      or_unknown(identity.user), or_unknown(identity.group), printable(job.state));
-  if (job.exit_code && !is_unfinished(job.state)) text += fmt::format(" (exit code {})", *job.exit_code);
+  text += formatted("Cluster: {}\nUser/Group: {}/{}\nState: {}", or_unknown(job.cluster),
+                    or_unknown(identity.user), or_unknown(identity.group), printable(job.state));
+  if (job.exit_code && !is_unfinished(job.state)) text += formatted(" (exit code {})", *job.exit_code);
   const Reading cpus = summary.requested.cpus;
   const Figure per_node = ratio(as_figure(cpus), as_figure(job.nodes));
   if (cpus == 1 || !per_node) return text + "\nCores: " + (cpus ? std::to_string(*cpus) : "unknown") + "\n";
-  return text + fmt::format("\nNodes: {}\nCores per node: {:g}\n", *job.nodes, *per_node);
+  return text + formatted("\nNodes: {}\nCores per node: {:g}\n", *job.nodes, *per_node);
 }
 
 std::string cpu_lines(const JobSummary& summary) {
   const Figure percent = summary.efficiency.cpu_percent;
   const Figure core_s = product(summary.job.elapsed_s, as_figure(summary.requested.cpus));
-  return fmt::format("CPU Utilized: {}\nCPU Efficiency: {}\nJob Wall-clock time: {}\n",
-                     clock(summary.cpu.used_s),
-                     percent ? fmt::format("{:.2f}% of {} core-walltime", *percent, clock(core_s))
-                             : unknown(summary.cpu.unknown_because),
-                     clock(summary.job.elapsed_s));
+  return formatted("CPU Utilized: {}\nCPU Efficiency: {}\nJob Wall-clock time: {}\n",
+                   clock(summary.cpu.used_s),
+                   percent ? formatted("{:.2f}% of {} core-walltime", *percent, clock(core_s))
+                           : unknown(summary.cpu.unknown_because),
+                   clock(summary.job.elapsed_s));
 }
 
 /// From accounting, the share is of all nodes together, as seff's amounts are. A recording's is of the
@@ -86,7 +85,7 @@ std::string memory_lines(const JobSummary& summary) {
   std::string efficiency = "unknown";
   if (percent && per_node) {
     const bool of_all = nodes > 1 && summary.nodes.empty();
-    efficiency = fmt::format("{:.2f}% of {}", *percent, size(*per_node * (of_all ? nodes : 1)));
+    efficiency = formatted("{:.2f}% of {}", *percent, size(*per_node * (of_all ? nodes : 1)));
     if (nodes > 1 && !of_all) efficiency += " per node";
     if (of_all) {
       used = size(*percent / 100 * *per_node * nodes) + " (estimated maximum)";
@@ -102,10 +101,10 @@ std::string gpu_lines(const JobSummary& summary) {
   const std::string type = summary.demands.empty() ? "" : summary.demands.front().gpu_type;
   const Figure percent = summary.efficiency.gpu_percent;
   const Figure vram_mib = ratio(as_figure(summary.gpu.memory_peak_bytes), mebibyte);
-  return fmt::format("GPUs reserved: {} (x{})\nGPU Utilized: {}\nGPU VRAM Utilized: {}\n",
-                     type.empty() ? "gpu" : printable(type), *summary.requested.gpus,
-                     percent ? fmt::format("{:.0f}%", *percent) : "unknown",
-                     vram_mib ? fmt::format("{:.0f} MB", *vram_mib) : "unknown");
+  return formatted("GPUs reserved: {} (x{})\nGPU Utilized: {}\nGPU VRAM Utilized: {}\n",
+                   type.empty() ? "gpu" : printable(type), *summary.requested.gpus,
+                   percent ? formatted("{:.0f}%", *percent) : "unknown",
+                   vram_mib ? formatted("{:.0f} MB", *vram_mib) : "unknown");
 }
 
 int report(const Call& call) {

@@ -1,10 +1,9 @@
 // Aalto's `slurm` command.
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "compat/stand_in.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
 #include "os/environment.hpp"
@@ -78,9 +77,9 @@ int steps(const Call& call, Words words) {
     for (std::string& cell : cells) cell = printable(take_until(line, '|'));
     for (std::string& cell : std::span(cells).subspan(1, 4)) {
       const Reading bytes = parse_slurm_size(cell);
-      cell = bytes > Reading(0) ? fmt::format("{:.0f}M", *as_figure(bytes) / mebibyte) : "-";
+      cell = bytes > Reading(0) ? formatted("{:.0f}M", *as_figure(bytes) / mebibyte) : "-";
     }
-    rows += fmt::format(layout, cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6]);
+    rows += formatted(layout, cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6]);
   };
   const Failure failure =
       ask_slurm({"sstat", "--allsteps", "--noheader", "--parsable2", "--noconvert",
@@ -90,7 +89,7 @@ int steps(const Call& call, Words words) {
   if (rows.empty())
     return fail({"job " + words[0] + " has no running step that you may see", "",
                  "'slurm history' lists finished ones."});
-  return print(fmt::format(layout, "JobID", "AvgVMem", "AvgRes", "MaxVMem", "MaxRes", "Tasks", "Nodelist") +
+  return print(formatted(layout, "JobID", "AvgVMem", "AvgRes", "MaxVMem", "MaxRes", "Tasks", "Nodelist") +
                rows);
 }
 

@@ -1,13 +1,13 @@
 // ZeroSum's wrapper.
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <cmath>
 
 #include "cli/recording.hpp"
 #include "compat/stand_in.hpp"
 #include "compat/zerosum_summary.hpp"
+#include "model/formatted.hpp"
 #include "model/scan.hpp"
 #include "os/environment.hpp"
 #include "os/subprocess.hpp"
@@ -25,7 +25,7 @@ void write_summaries(const JobSummary& summary, const Descriptor& output) {
   const std::size_t digits =
       std::to_string(std::max(summary.job.ranks.value_or(1) - 1, texts.rbegin()->first)).size();
   for (const auto& [rank, text] : texts) {
-    WholeFile log(fmt::format("zs.{:0{}}.log", rank, digits));
+    WholeFile log(formatted("zs.{:0{}}.log", rank, digits));
     log.write(text);
     if (const Failure failure = log.finish()) return warn(failure->message());
   }
@@ -73,7 +73,7 @@ int run(const Call& call) {
   };
   if (ends_deadlock)
     options.kill_on_hang =
-        fmt::format("{:.0f}s", std::clamp(std::ceil(samples * to_seconds(*period_us)), 2.0, 1e9));
+        formatted("{:.0f}s", std::clamp(std::ceil(samples * to_seconds(*period_us)), 2.0, 1e9));
   return run_command(options);
 }
 

@@ -6,29 +6,28 @@
 
 #include "analysis/groups.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 #include "model/launchers.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
 namespace {
 
-std::string fixed(Figure value, int decimals) {
-  return value ? fmt::format("{:.{}f}", *value, decimals) : "-";
-}
+std::string fixed(Figure value, int decimals) { return value ? formatted("{:.{}f}", *value, decimals) : "-"; }
 std::string whole(Reading value) { return value ? std::to_string(*value) : "-"; }
 
 std::string allowed(const std::string& cpus) {
-  return fmt::format("CPUs allowed: [{}]\n", fmt::join(CpuSet::parse(cpus).members(), ","));
+  return formatted("CPUs allowed: [{}]\n", fmt::join(CpuSet::parse(cpus).members(), ","));
 }
 
 std::string thread_line(const ThreadRecord& thread) {
   const ThreadGroup shares = describe_thread(thread);
   std::string role = thread.role.empty() ? "Other" : printable(thread.role);
   if (role == "Main" && thread.openmp_work_us) role += ",OpenMP";
-  return fmt::format("LWP {}: {:>11} - stime: {:>6}, utime: {:>6}, nv_ctx: {:>5}, ctx: {:>5}, {}",
-                     whole(thread.tid), role, fixed(shares.system_percent, 2), fixed(shares.user_percent, 2),
-                     whole(thread.involuntary_switches), whole(thread.voluntary_switches),
-                     allowed(thread.cpus_allowed));
+  return formatted("LWP {}: {:>11} - stime: {:>6}, utime: {:>6}, nv_ctx: {:>5}, ctx: {:>5}, {}",
+                   whole(thread.tid), role, fixed(shares.system_percent, 2), fixed(shares.user_percent, 2),
+                   whole(thread.involuntary_switches), whole(thread.voluntary_switches),
+                   allowed(thread.cpus_allowed));
 }
 
 std::string gpu_lines(const Spread<GpuRecord>& gpu) {
@@ -59,7 +58,7 @@ std::string gpu_lines(const Spread<GpuRecord>& gpu) {
       return fixed(ratio(as_figure(record.*level.member), level.divisor), 6);
     };
     if (gpu.mean.*level.member)
-      text += fmt::format("    {}: {} {} {}\n", level.name, of(gpu.minimum), of(gpu.mean), of(gpu.maximum));
+      text += formatted("    {}: {} {} {}\n", level.name, of(gpu.minimum), of(gpu.mean), of(gpu.maximum));
   }
   return text;
 }
@@ -74,7 +73,7 @@ std::string process_summary(const JobSummary& summary, const Snapshot& node, con
     threads += thread_line(thread);
     if (thread.role == "OpenMP") cpus.merge(CpuSet::parse(thread.cpus_allowed));
   }
-  std::string text = fmt::format(
+  std::string text = formatted(
       "\nDuration of execution: {} s\n\nProcess Summary:\nMPI {:03} - PID {} - Node {} - {}\n"
       "LWP (thread) Summary:\n{}\nHardware Summary:\n",
       fixed(summary.job.elapsed_s, 4), rank, whole(process.pid), printable(node.run.node),
@@ -82,9 +81,9 @@ std::string process_summary(const JobSummary& summary, const Snapshot& node, con
   for (const CpuRecord& cpu : node.cpus) {
     if (!cpus.contains(cpu.cpu.value_or(-1))) continue;
     const CpuGroup shares = describe_cpu(cpu);
-    text += fmt::format("CPU {:0>3} - idle: {:>6}, system: {:>6}, user: {:>6}\n", whole(cpu.cpu),
-                        fixed(shares.idle_percent, 2), fixed(shares.system_percent, 2),
-                        fixed(shares.user_percent, 2));
+    text += formatted("CPU {:0>3} - idle: {:>6}, system: {:>6}, user: {:>6}\n", whole(cpu.cpu),
+                      fixed(shares.idle_percent, 2), fixed(shares.system_percent, 2),
+                      fixed(shares.user_percent, 2));
   }
   for (const GpuSummary& gpu : summary.hardware.gpus) {
     if (gpu.node == node.run.node) text += gpu_lines(gpu.figures);
@@ -122,8 +121,8 @@ std::map<std::int64_t, std::string> zerosum_summaries(const JobSummary& summary)
     if (text == texts.end() || !traffic.receiver) continue;
     if (std::exchange(sender, traffic.sender) != traffic.sender)
       text->second += "\nP2P Communication Summary:\n";
-    text->second += fmt::format("Sent {} bytes to rank {} in {} calls\n", whole(traffic.bytes),
-                                *traffic.receiver, whole(traffic.messages));
+    text->second += formatted("Sent {} bytes to rank {} in {} calls\n", whole(traffic.bytes),
+                              *traffic.receiver, whole(traffic.messages));
   }
   return texts;
 }

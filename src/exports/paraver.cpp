@@ -11,6 +11,7 @@
 #include "exports/paraver_files.hpp"
 #include "exports/rows.hpp"
 #include "exports/sorter.hpp"
+#include "model/formatted.hpp"
 #include "model/scan.hpp"
 
 namespace jobcard {
@@ -103,7 +104,7 @@ class Trace {
       task_ends_us_.push_back(0);
       const std::string& node = summary_.nodes[file.node].run.node;
       contents_.tasks.push_back(
-          {task == first_of_node ? node : fmt::format("{} ({})", node, task - first_of_node + 1)});
+          {task == first_of_node ? node : formatted("{} ({})", node, task - first_of_node + 1)});
     }
     task_ = static_cast<std::uint32_t>(task);
     ends_us_.clear();
@@ -182,9 +183,9 @@ class Trace {
     std::tm start{};
     ::localtime_r(&start_s, &start);
     std::string text =
-        fmt::format("#Paraver ({:%d/%m/%y at %H:%M}):{}:0:1:{}(", start, end_us_, task_ends_us_.size());
+        formatted("#Paraver ({:%d/%m/%y at %H:%M}):{}:0:1:{}(", start, end_us_, task_ends_us_.size());
     for (const ParaverTask& task : contents_.tasks)
-      text += fmt::format("{}:1,", std::max<std::size_t>(task.gpus.size(), 1));
+      text += formatted("{}:1,", std::max<std::size_t>(task.gpus.size(), 1));
     text.back() = ')';
     return text;
   }
@@ -216,7 +217,7 @@ std::string note_on_size(const ParaverContents& contents) {
   std::size_t threads = 0;
   for (const ParaverTask& task : contents.tasks) threads += std::max<std::size_t>(task.gpus.size(), 1);
   if (threads <= UINT16_MAX) return "";
-  return fmt::format(
+  return formatted(
       "the trace has {} rows. Paraver shows more than 65535 only if it was built with "
       "--enable-extended-objects.",
       threads);

@@ -1,7 +1,6 @@
 #include "exports/paraver_files.hpp"
 
-#include <fmt/format.h>
-
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -28,8 +27,8 @@ std::string title_of(std::uint32_t type) {
   const Measure* const measure = measure_of(type);
   if (measure == nullptr) return type == mark_type ? "Mark" : "Step";
   const std::string_view unit = unit_of(*measure);
-  return fmt::format("{}{}{}", measure->title, type >= first_peak_type ? ", highest" : "",
-                     unit.empty() ? "" : fmt::format(" [{}]", unit));
+  return formatted("{}{}{}", measure->title, type >= first_peak_type ? ", highest" : "",
+                   unit.empty() ? "" : formatted(" [{}]", unit));
 }
 
 std::string label_of(std::uint32_t type) {
@@ -46,7 +45,7 @@ std::string window(std::size_t number, std::uint32_t type, std::int64_t highest)
   const Measure* const measure = measure_of(type);
   const bool is_measure = measure != nullptr;
   const double top = static_cast<double>(highest) / (is_measure ? paraver_scale : 1);
-  return fmt::format(
+  return formatted(
       R"(
 < NEW DISPLAYING WINDOW {title} >
 window_name {title}
@@ -98,12 +97,12 @@ double scale_of(const Measure& measure) { return is_in_bytes(measure) ? 1 : para
 std::string paraver_pcf(const ParaverContents& contents) {
   std::string text = "DEFAULT_OPTIONS\n\nLEVEL TASK\nUNITS SEC\n\nSTATES\n0 Not recorded\n1 Recorded\n";
   for (const auto& [type, highest] : contents.highest_by_type) {
-    text += fmt::format("\nEVENT_TYPE\n0 {} {}\n", type, label_of(type));
+    text += formatted("\nEVENT_TYPE\n0 {} {}\n", type, label_of(type));
     const auto names = contents.names_by_type.find(type);
     if (names == contents.names_by_type.end()) continue;
     text += "VALUES\n0 End\n";
     for (std::size_t at = 0; at < names->second.size(); ++at)
-      text += fmt::format("{} {}", at + 1, name_line(names->second[at]));
+      text += formatted("{} {}", at + 1, name_line(names->second[at]));
   }
   return text;
 }
@@ -115,11 +114,11 @@ std::string paraver_row(const ParaverContents& contents) {
   for (const ParaverTask& task : contents.tasks) {
     tasks += name_line(task.name);
     if (task.gpus.empty()) threads += name_line(task.name);
-    for (const std::int64_t gpu : task.gpus) threads += name_line(fmt::format("{} GPU {}", task.name, gpu));
+    for (const std::int64_t gpu : task.gpus) threads += name_line(formatted("{} GPU {}", task.name, gpu));
     thread_count += std::max<std::size_t>(task.gpus.size(), 1);
   }
-  return fmt::format("LEVEL APPL SIZE 1\n{}\nLEVEL TASK SIZE {}\n{}\nLEVEL THREAD SIZE {}\n{}",
-                     name_line(contents.application), contents.tasks.size(), tasks, thread_count, threads);
+  return formatted("LEVEL APPL SIZE 1\n{}\nLEVEL TASK SIZE {}\n{}\nLEVEL THREAD SIZE {}\n{}",
+                   name_line(contents.application), contents.tasks.size(), tasks, thread_count, threads);
 }
 
 std::string paraver_cfg(const ParaverContents& contents, bool of_gpus) {
@@ -131,7 +130,7 @@ std::string paraver_cfg(const ParaverContents& contents, bool of_gpus) {
       windows += window(++count, type, highest);
   }
   if (count == 0) return "";
-  return fmt::format("#ParaverCFG\nConfigFile.Version: 3.4\nConfigFile.NumWindows: {}\n{}", count, windows);
+  return formatted("#ParaverCFG\nConfigFile.Version: 3.4\nConfigFile.NumWindows: {}\n{}", count, windows);
 }
 
 }  // namespace jobcard

@@ -1,11 +1,10 @@
 #include "findings/gpus.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <unordered_map>
 
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/scan.hpp"
 
 namespace jobcard {
@@ -35,8 +34,8 @@ std::string name_gpus(const JobSummary& job, std::span<const GpuPlace> gpus) {
   std::ranges::sort(on_first);
   std::string first = list_numbers("GPU", on_first) + on_node(job, gpus.front().node);
   if (other_nodes == 0) return first;
-  return fmt::format("{} and {} more on {}", first, gpus.size() - on_first.size(),
-                     format_quantity(other_nodes, "other node", "other nodes"));
+  return formatted("{} and {} more on {}", first, gpus.size() - on_first.size(),
+                   format_quantity(other_nodes, "other node", "other nodes"));
 }
 
 Figure busy_percent(const JobSummary& job, const GpuSummary& gpu) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -17,29 +18,29 @@ struct Options {
 
 std::string memory_request(std::int64_t bytes) {
   const std::int64_t mib = (bytes + mebibyte - 1) / mebibyte;
-  return mib % 1024 == 0 ? fmt::format("{}G", mib / 1024) : fmt::format("{}M", mib);
+  return mib % 1024 == 0 ? formatted("{}G", mib / 1024) : formatted("{}M", mib);
 }
 
 void add_layout(Options& options, const Demand& demand, const TaskLayout& layout) {
-  if (layout.nodes != demand.nodes) options.added.push_back(fmt::format("--nodes={}", layout.nodes));
+  if (layout.nodes != demand.nodes) options.added.push_back(formatted("--nodes={}", layout.nodes));
   if (layout.nodes != demand.nodes || layout.tasks != demand.asked_tasks) {
-    options.added.push_back(fmt::format("--ntasks={}", layout.tasks));
+    options.added.push_back(formatted("--ntasks={}", layout.tasks));
     // Beside an older --ntasks-per-node, Slurm would allocate by that, or refuse the job.
     if (!demand.options_are_all || demand.has_option("ntasks-per-node"))
-      options.added.push_back(fmt::format("--ntasks-per-node={}", layout.tasks / layout.nodes));
+      options.added.push_back(formatted("--ntasks-per-node={}", layout.tasks / layout.nodes));
   }
-  options.added.push_back(fmt::format("--cpus-per-task={}", layout.cpus_per_task));
+  options.added.push_back(formatted("--cpus-per-task={}", layout.cpus_per_task));
   if (!demand.options_are_all && demand.gpus > 0) options.replaced.emplace_back("--cpus-per-gpu");
 }
 
 void add_gpus(Options& options, const Demand& demand, std::int64_t per_node, std::int64_t nodes) {
   const bool is_plain = demand.gpu_type.find_first_of(" \t\"'#\\") == std::string::npos;
   const std::string type = demand.gpu_type.empty() || !is_plain ? "" : demand.gpu_type + ":";
-  if (demand.has_option("gpus")) options.added.push_back(fmt::format("--gpus={}{}", type, per_node * nodes));
+  if (demand.has_option("gpus")) options.added.push_back(formatted("--gpus={}{}", type, per_node * nodes));
   if (demand.has_option("gpus-per-node")) {
-    options.added.push_back(fmt::format("--gpus-per-node={}{}", type, per_node));
+    options.added.push_back(formatted("--gpus-per-node={}{}", type, per_node));
   } else if (!demand.has_option("gpus")) {
-    options.added.push_back(fmt::format("--gres=gpu:{}{}", type, per_node));
+    options.added.push_back(formatted("--gres=gpu:{}{}", type, per_node));
   }
 }
 
@@ -47,7 +48,7 @@ void add_gpus(Options& options, const Demand& demand, std::int64_t per_node, std
 void add_memory(Options& options, const Demand& demand, const Resizing& resizing) {
   const auto add = [&](std::string_view name, std::int64_t shares, std::int64_t nodes) {
     options.added.push_back(
-        fmt::format("--{}={}", name, memory_request(*resizing.memory_bytes / shares * nodes)));
+        formatted("--{}={}", name, memory_request(*resizing.memory_bytes / shares * nodes)));
   };
   if (!memory_follows_layout(demand)) {
     add("mem", 1, 1);
@@ -67,7 +68,7 @@ void add_memory(Options& options, const Demand& demand, const Resizing& resizing
 std::vector<std::string> for_jobcard_run(const Resizing& resizing) {
   std::string line;
   if (resizing.layout)
-    line += fmt::format(" --cpus {}", resizing.layout->tasks * resizing.layout->cpus_per_task);
+    line += formatted(" --cpus {}", resizing.layout->tasks * resizing.layout->cpus_per_task);
   if (resizing.memory_bytes) line += " --mem " + memory_request(*resizing.memory_bytes);
   if (resizing.time_s) line += " --time " + time_request(*resizing.time_s);
   return line.empty() ? std::vector<std::string>() : std::vector{"jobcard run" + line};
@@ -86,8 +87,8 @@ bool memory_follows_layout(const Demand& demand) {
 std::string time_request(std::int64_t seconds) {
   const std::int64_t minutes = (seconds + 59) / 60;
   const std::int64_t days = minutes / 60 / 24;
-  return (days > 0 ? fmt::format("{}-", days) : "") +
-         fmt::format("{:02}:{:02}:00", minutes / 60 % 24, minutes % 60);
+  return (days > 0 ? formatted("{}-", days) : "") +
+         formatted("{:02}:{:02}:00", minutes / 60 % 24, minutes % 60);
 }
 
 std::vector<std::string> request_lines(const Demand& demand, const Resizing& resizing) {
@@ -107,7 +108,7 @@ std::vector<std::string> request_lines(const Demand& demand, const Resizing& res
     lines.back() += " " + option;
   }
   if (!options.replaced.empty())
-    lines.push_back(fmt::format("# and remove any {}", fmt::join(options.replaced, ", ")));
+    lines.push_back(formatted("# and remove any {}", fmt::join(options.replaced, ", ")));
   if (demand.scope == Demand::Scope::component && !lines.empty())
     lines.insert(lines.begin(), "# in component " + printable(demand.id.substr(demand.id.find('+') + 1), 10));
   return lines;

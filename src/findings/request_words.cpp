@@ -1,6 +1,6 @@
 #include "findings/request_words.hpp"
 
-#include <fmt/core.h>
+#include "model/formatted.hpp"
 
 namespace jobcard {
 
@@ -21,7 +21,7 @@ std::optional<Finding> judge_demands(const JobSummary& job, const Thresholds& li
 }
 
 std::string subject(const Demand& demand, std::string_view superlative) {
-  if (demand.scope == Demand::Scope::array) return fmt::format("The array's {} task", superlative);
+  if (demand.scope == Demand::Scope::array) return formatted("The array's {} task", superlative);
   if (demand.scope == Demand::Scope::component) return "Component " + demand.id;
   if (demand.scope >= Demand::Scope::command) return "This part of the job";
   return demand.under_slurm ? "The job" : "The run";
@@ -30,14 +30,14 @@ std::string subject(const Demand& demand, std::string_view superlative) {
 std::string subject(const Demand& demand, const Demand::Kills& kills) {
   if (demand.scope != Demand::Scope::array) return subject(demand, "");
   if (kills.runs == 1) return "Task " + kills.first_id;
-  return fmt::format("Task {}, like {} more,", kills.first_id, kills.runs - 1);
+  return formatted("Task {}, like {} more,", kills.first_id, kills.runs - 1);
 }
 
 std::string if_whole(const Demand& demand, const std::string& advice) {
   const std::string whole_id = demand.id.substr(0, demand.id.find_first_of("_+."));
   if (demand.scope >= Demand::Scope::member)
-    return fmt::format("{} But this is only a part: 'jobcard report {}' sizes the whole job.", advice,
-                       whole_id);
+    return formatted("{} But this is only a part: 'jobcard report {}' sizes the whole job.", advice,
+                     whole_id);
   return demand.outcome == Demand::Outcome::completed ? advice
                                                       : advice + " But see first how a whole run goes.";
 }

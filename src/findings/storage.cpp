@@ -1,11 +1,10 @@
 #include "findings/storage.hpp"
 
-#include <fmt/core.h>
-
 #include <unordered_map>
 #include <utility>
 
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -65,8 +64,8 @@ PlacedProcess process_with_most(const JobSummary& job, Reading ProcessRecord::* 
 std::string name_process(const JobSummary& job, PlacedProcess process) {
   const ProcessRecord& record = *process.record;
   const std::string name = printable(record.name, 16);
-  return (record.rank ? fmt::format("rank {} ({})", *record.rank, name)
-                      : fmt::format("'{}' (pid {})", name, record.pid.value_or(0))) +
+  return (record.rank ? formatted("rank {} ({})", *record.rank, name)
+                      : formatted("'{}' (pid {})", name, record.pid.value_or(0))) +
          on_node(job, process.node->run.node);
 }
 

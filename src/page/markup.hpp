@@ -1,10 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "model/formatted.hpp"
 
 namespace jobcard {
 
@@ -14,7 +14,7 @@ class Markup {
   template <class... Parts>
   void add(fmt::format_string<std::conditional_t<std::is_arithmetic_v<Parts>, Parts, std::string>...> pattern,
            const Parts&... parts) {
-    html_ += fmt::format(pattern, escaped(parts)...);
+    html_ += formatted(pattern, escaped(parts)...);
   }
 
   /// Nothing if `text` is empty.
@@ -38,7 +38,7 @@ class Markup {
     std::string safe;
     for (const char letter : text) {
       if (letter == '<' || letter == '>' || letter == '&' || letter == '"')
-        safe += fmt::format("&#{};", int{letter});
+        safe += formatted("&#{};", int{letter});
       else
         safe += letter;
     }

@@ -1,8 +1,8 @@
 #include <cairo-pdf.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "model/formatted.hpp"
 #include "paint/paint.hpp"
 #include "paint/parts.hpp"
 
@@ -130,10 +130,10 @@ class Document {
   }
 
   void add_destination(std::size_t at) const {
-    tag(CAIRO_TAG_DEST, fmt::format("name='at{}' x={:.0f} y={:.0f}", at, type_area.x, blocks_[at].y - 8));
+    tag(CAIRO_TAG_DEST, formatted("name='at{}' x={:.0f} y={:.0f}", at, type_area.x, blocks_[at].y - 8));
     const cairo_pdf_outline_flags_t no_flags{};  // NOLINT(bugprone-invalid-enum-default-initialization)
     cairo_pdf_surface_add_outline(canvas_.surface(), CAIRO_PDF_OUTLINE_ROOT, blocks_[at].block->title.c_str(),
-                                  fmt::format("dest='at{}'", at).c_str(), no_flags);
+                                  formatted("dest='at{}'", at).c_str(), no_flags);
   }
 
   void draw_link(const std::string& anchor, double y) const {
@@ -141,16 +141,16 @@ class Document {
         std::ranges::find_if(blocks_, [&](const Placed& placed) { return placed.block->anchor == anchor; });
     if (target == blocks_.end()) return;
     const double x = type_area.x + finding_indent;
-    const double width = canvas_.label(fmt::format("See: {}, page {}", target->block->title, target->page),
+    const double width = canvas_.label(formatted("See: {}, page {}", target->block->title, target->page),
                                        {8, blue}, {x, y + 5});
     tag(CAIRO_TAG_LINK,
-        fmt::format("dest='at{}' rect=[{:.0f} {:.0f} {:.0f} 11]", target - blocks_.begin(), x, y, width));
+        formatted("dest='at{}' rect=[{:.0f} {:.0f} {:.0f} 11]", target - blocks_.begin(), x, y, width));
   }
 
   void end_page(std::size_t page) const {
     const double y = type_area.bottom() + 20;
     canvas_.label(title_, caption_style, {type_area.x, y}, Align::left, type_area.width - 100);
-    canvas_.label(fmt::format("jobcard · page {} of {}", page, blocks_.back().page), caption_style,
+    canvas_.label(formatted("jobcard · page {} of {}", page, blocks_.back().page), caption_style,
                   {type_area.right(), y}, Align::right);
     cairo_show_page(canvas_.cairo());
   }

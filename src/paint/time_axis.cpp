@@ -1,8 +1,8 @@
 #include "paint/time_axis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "model/formatted.hpp"
 
 namespace jobcard::paint {
 namespace {
@@ -83,7 +83,7 @@ void TimeAxis::draw_ticks(const Canvas& canvas, double y) const {
   for (int tick = 0; tick * count * unit.seconds <= length_s * 1.001; ++tick) {
     const double x = x_of(tick * count * unit.seconds);
     canvas.rule({x, y}, {x, y + 3});
-    canvas.label(tick == 0 ? "0" : fmt::format("{:g} {}", tick * count, unit.name), tick_style, {x, y + 8},
+    canvas.label(tick == 0 ? "0" : formatted("{:g} {}", tick * count, unit.name), tick_style, {x, y + 8},
                  Align::centre);
   }
 }

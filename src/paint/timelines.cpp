@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "model/formatted.hpp"
 #include "paint/mosaic.hpp"
 #include "paint/parts.hpp"
 #include "paint/time_axis.hpp"
@@ -45,7 +45,7 @@ class Timeline {
   [[nodiscard]] double y_of(double value) const {
     return chart_.bottom() - chart_.height * value / track_.top;
   }
-  [[nodiscard]] std::string tick_text(double share) const { return fmt::format("{:g}", share * track_.top); }
+  [[nodiscard]] std::string tick_text(double share) const { return formatted("{:g}", share * track_.top); }
 
   [[nodiscard]] bool has_band() const {
     for (std::size_t at = 0; at < track_.line.size(); ++at) {

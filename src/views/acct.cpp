@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/time_text.hpp"
 #include "views/tree_writer.hpp"
@@ -18,7 +19,7 @@ constexpr std::size_t name_columns = 32;
 constexpr std::size_t rows_per_write = 512;
 
 std::string fixed(Figure value, int decimals, std::string_view unit = "") {
-  return value ? fmt::format("{:.{}f}{}", *value, decimals, unit) : unmeasured;
+  return value ? formatted("{:.{}f}{}", *value, decimals, unit) : unmeasured;
 }
 
 /// Three decimals would show a quick iteration as none.
@@ -30,7 +31,7 @@ std::string brief_seconds(Figure seconds) {
 
 std::string joined(std::initializer_list<std::string> cells) {
   const bool is_known = std::ranges::any_of(cells, [](const auto& cell) { return cell != unmeasured; });
-  return is_known ? fmt::format("{}", fmt::join(cells, "/")) : unmeasured;
+  return is_known ? formatted("{}", fmt::join(cells, "/")) : unmeasured;
 }
 
 std::string word(const std::string& text) {

@@ -1,11 +1,10 @@
 #include "views/card.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/card_content.hpp"
 #include "views/findings.hpp"
@@ -62,10 +61,10 @@ Sparklines resample(const JobSummary& summary) {
   return lines;
 }
 
-std::string label(std::string_view name) { return fmt::format("  {:<11}", name); }
+std::string label(std::string_view name) { return formatted("  {:<11}", name); }
 
 std::string meter(Figure percent, TextStyle style) {
-  return fmt::format("{} {:>4}  ", bar(percent, style), format_percent(percent));
+  return formatted("{} {:>4}  ", bar(percent, style), format_percent(percent));
 }
 
 std::string with_sparkline(std::string line, const std::string& spark) {

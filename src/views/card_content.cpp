@@ -1,12 +1,11 @@
 #include "views/card_content.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/amounts.hpp"
 #include "analysis/ending.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/time_text.hpp"
 #include "scheduler/squeue.hpp"
@@ -74,8 +73,8 @@ void add_gpus(Lines& lines, const JobSummary& summary) {
       lines.push_back(
           {"GPU memory", format_bytes(as_figure(summary.gpu.memory_peak_bytes)) + " at its peak"});
   } else if (requested) {
-    lines.push_back({"GPU busy", fmt::format("unknown: {} no figures for the {}",
-                                             summary.nodes.empty() ? "Slurm has" : "there are", gpus)});
+    lines.push_back({"GPU busy", formatted("unknown: {} no figures for the {}",
+                                           summary.nodes.empty() ? "Slurm has" : "there are", gpus)});
   }
 }
 
@@ -106,24 +105,23 @@ void add_insides(Lines& lines, const JobSummary& summary) {
   if (const OpenMpSummary& openmp = summary.openmp; openmp.work_percent) {
     lines.push_back(
         {"OpenMP",
-         fmt::format("work in parallel regions of {}{}", openmp.most_threads > Reading(2) ? "up to " : "",
-                     format_quantity(as_figure(openmp.most_threads), "thread", "threads")),
+         formatted("work in parallel regions of {}{}", openmp.most_threads > Reading(2) ? "up to " : "",
+                   format_quantity(as_figure(openmp.most_threads), "thread", "threads")),
          openmp.work_percent});
   }
   const auto longest = std::ranges::max_element(summary.regions, [](const auto& left, const auto& right) {
     return left.own_percent < right.own_percent;
   });
   if (longest == summary.regions.end()) return;
-  lines.push_back(
-      {"Regions", fmt::format("{}; {} of their time is in '{}'", summary.regions.size(),
-                              format_percent(longest->own_percent), printable(longest->name, 32))});
+  lines.push_back({"Regions", formatted("{}; {} of their time is in '{}'", summary.regions.size(),
+                                        format_percent(longest->own_percent), printable(longest->name, 32))});
 }
 
 void add_cpu_time(Lines& lines, const JobSummary::Cpu& cpu) {
   if (!cpu.used_s) return;
   std::string text = format_duration(cpu.used_s);
   if (cpu.user_s)
-    text += fmt::format(": {} user, {} system", format_duration(cpu.user_s), format_duration(cpu.system_s));
+    text += formatted(": {} user, {} system", format_duration(cpu.user_s), format_duration(cpu.system_s));
   if (cpu.unused_core_hours >= Figure(0.1))
     text += "; " + format_quantity(std::round(*cpu.unused_core_hours * 10) / 10, "core-hour", "core-hours") +
             " unused";
@@ -135,7 +133,7 @@ void add_sampled(Lines& lines, const JobSummary& summary) {
   if (summary.nodes.empty() || !job.processes_seen) return;
   std::string text;
   if (summary.job.nodes > Reading(1))
-    text = fmt::format("{} of {} nodes, ", summary.nodes.size(), *summary.job.nodes);
+    text = formatted("{} of {} nodes, ", summary.nodes.size(), *summary.job.nodes);
   if (summary.job.ranks) text += format_quantity(as_figure(summary.job.ranks), "rank", "ranks") + ", ";
   text += format_quantity(as_figure(job.processes_seen), "process", "processes") + ", " +
           format_quantity(as_figure(job.threads_seen), "thread", "threads");
@@ -173,7 +171,7 @@ void add_facts(Lines& lines, const JobSummary& summary) {
 CardHeading card_heading(const JobSummary& summary) {
   const JobSummary::Job& job = summary.job;
   std::string outcome = printable(job.state, 16);
-  if (job.exit_code > Reading(0)) outcome += fmt::format(" (exit {})", *job.exit_code);
+  if (job.exit_code > Reading(0)) outcome += formatted(" (exit {})", *job.exit_code);
   if (job.elapsed_s && !summary.family) {
     const char* const unless_completed = is_unfinished(job.state) ? " for " : " after ";
     outcome += (job.state == "COMPLETED" ? " in " : unless_completed) + format_duration(job.elapsed_s);
@@ -209,7 +207,7 @@ std::vector<std::string> card_notes(const JobSummary& summary) {
   if (!summary.job.reason.empty()) {
     const std::string_view words = explain_reason(summary.job.reason);
     notes.push_back(
-        fmt::format("It waits ({}){}{}.", printable(summary.job.reason), words.empty() ? "" : ": ", words));
+        formatted("It waits ({}){}{}.", printable(summary.job.reason), words.empty() ? "" : ": ", words));
   }
   if (summary.memory.oom_kills > Reading(0)) {
     const std::string bound = run.memory_limit_bytes
@@ -236,11 +234,11 @@ std::string card_footer(const JobSummary& summary) {
   }
   if (!job.own_cpu_us) return "";
   const std::string share = summary.own_cpu_percent && *summary.own_cpu_percent < 10
-                                ? fmt::format(" ({:.2f}% of the job's)", *summary.own_cpu_percent)
+                                ? formatted(" ({:.2f}% of the job's)", *summary.own_cpu_percent)
                                 : "";
-  return fmt::format("jobcard used {} of CPU time{} and {}{}.", format_duration(as_seconds(job.own_cpu_us)),
-                     share, format_bytes(as_figure(job.own_memory_bytes)),
-                     summary.nodes.size() > 1 ? " a node" : "");
+  return formatted("jobcard used {} of CPU time{} and {}{}.", format_duration(as_seconds(job.own_cpu_us)),
+                   share, format_bytes(as_figure(job.own_memory_bytes)),
+                   summary.nodes.size() > 1 ? " a node" : "");
 }
 
 }  // namespace jobcard

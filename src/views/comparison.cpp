@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/tree_writer.hpp"
 
@@ -17,15 +18,15 @@ using Verdict = Comparison::Verdict;
 constexpr std::size_t jobs_side_by_side = 4;
 constexpr std::size_t most_changes = 5;
 
-std::string times(Figure factor) { return factor ? fmt::format("{:.2f}x", *factor) : "-"; }
+std::string times(Figure factor) { return factor ? formatted("{:.2f}x", *factor) : "-"; }
 
 std::string hours(Figure amount) {
   if (!amount) return "-";
-  return *amount >= 100 ? format_count(amount) : fmt::format("{:.3g}", std::round(*amount * 1e4) / 1e4);
+  return *amount >= 100 ? format_count(amount) : formatted("{:.3g}", std::round(*amount * 1e4) / 1e4);
 }
 
 /// Runs' ids are long and begin alike, so columns have numbers.
-std::string label(std::size_t index) { return fmt::format("#{}", index + 1); }
+std::string label(std::size_t index) { return formatted("#{}", index + 1); }
 
 struct Row {
   std::string name;
@@ -85,7 +86,7 @@ std::string changes_table(const std::string& title, const std::vector<Comparison
   std::vector<Row> rows;
   for (const Comparison::Change& change : std::span(changes).first(std::min(changes.size(), most_changes))) {
     constexpr std::size_t columns = 32;
-    std::string name = printable(fmt::format("{}", fmt::join(change.path, "/")));
+    std::string name = printable(formatted("{}", fmt::join(change.path, "/")));
     if (columns_of(name) > columns)
       name = (change.path.size() > 1 ? "~/" : "") + printable(change.path.back(), columns - 2);
     Row& row = rows.emplace_back(Row{std::move(name), {}});
@@ -107,10 +108,10 @@ std::string verdict_text(const Comparison& comparison, std::size_t index) {
   const bool is_worth_it = column.verdict == Verdict::worth_it;
   return wrapped(
       label(index) + " ",
-      fmt::format("is {}worth it: {} {} ran {} as fast as {} did in {}, and {} is the least that pays.",
-                  is_worth_it ? "" : "not ", format_number(column.resources), comparison.resource,
-                  times(scaling.speedup), format_number(comparison.columns[scaling.against].resources),
-                  label(scaling.against), times(scaling.needed_speedup)));
+      formatted("is {}worth it: {} {} ran {} as fast as {} did in {}, and {} is the least that pays.",
+                is_worth_it ? "" : "not ", format_number(column.resources), comparison.resource,
+                times(scaling.speedup), format_number(comparison.columns[scaling.against].resources),
+                label(scaling.against), times(scaling.needed_speedup)));
 }
 
 void put_column(TreeWriter& out, const Comparison& comparison, const Column& column) {
@@ -157,8 +158,8 @@ std::string comparison_text(const Comparison& comparison, TextStyle style) {
   std::string verdicts;
   for (std::size_t index = 0; index < comparison.columns.size(); ++index) {
     const JobSummary::Job& job = comparison.columns[index].job->job;
-    text += fmt::format("{} {}  {}  {}\n", bold(label(index), style), printable(job.id, 36),
-                        printable(job.name, 20), printable(job.state, 13));
+    text += formatted("{} {}  {}  {}\n", bold(label(index), style), printable(job.id, 36),
+                      printable(job.name, 20), printable(job.state, 13));
     verdicts += verdict_text(comparison, index);
   }
   for (const std::string& note : comparison.notes) verdicts += wrapped("", printable(note));

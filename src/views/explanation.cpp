@@ -1,7 +1,6 @@
 #include "views/explanation.hpp"
 
-#include <fmt/core.h>
-
+#include "model/formatted.hpp"
 #include "model/scan.hpp"
 
 namespace jobcard {
@@ -25,8 +24,8 @@ std::string markdown_thresholds(std::string_view id) {
   std::string rows;
   for (const Threshold& threshold : all_thresholds()) {
     if (id.empty() ? threshold.rules.empty() : list_contains(threshold.rules, id))
-      rows += fmt::format("| `{}` | {} | {} |\n", threshold.key, Thresholds().*threshold.value,
-                          threshold.meaning);
+      rows +=
+          formatted("| `{}` | {} | {} |\n", threshold.key, Thresholds().*threshold.value, threshold.meaning);
   }
   return rows.empty() ? "" : "\n| Threshold | Default | Meaning |\n|---|---|---|\n" + rows;
 }
@@ -43,18 +42,18 @@ std::string explanation_text(const Rule& rule, const Thresholds& limits, TextSty
   std::string thresholds;
   for (const Threshold& threshold : all_thresholds()) {
     if (list_contains(threshold.rules, rule.id))
-      thresholds += fmt::format("  {} = {}\n", threshold.key, limits.*threshold.value) +
+      thresholds += formatted("  {} = {}\n", threshold.key, limits.*threshold.value) +
                     wrapped("      ", threshold.meaning);
   }
-  return bold(fmt::format("{}: {}", rule.id, rule.title), style) + "\n" + body_of(rule) +
+  return bold(formatted("{}: {}", rule.id, rule.title), style) + "\n" + body_of(rule) +
          (thresholds.empty() ? "" : "\nUnder [thresholds] in the settings:\n" + thresholds) +
-         fmt::format("\nTo silence it:  export JOBCARD_SILENCE={}\n", rule.id);
+         formatted("\nTo silence it:  export JOBCARD_SILENCE={}\n", rule.id);
 }
 
 std::string rules_markdown() {
   std::string text = "## Thresholds of all findings\n" + markdown_thresholds("");
   for (const Rule* rule : all_rules())
-    text += fmt::format("\n## {}\n\n**{}.**\n", rule->id, rule->title) + body_of(*rule) +
+    text += formatted("\n## {}\n\n**{}.**\n", rule->id, rule->title) + body_of(*rule) +
             markdown_thresholds(rule->id);
   return text;
 }

@@ -1,8 +1,7 @@
 #include "views/findings.hpp"
 
-#include <fmt/core.h>
-
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard {
@@ -11,16 +10,16 @@ namespace {
 constexpr std::size_t most_on_card = 3;
 
 std::string resource_time(double seconds, std::string_view resource) {
-  if (seconds < 99.5) return fmt::format("{:.{}f} {}-seconds", seconds, seconds < 9.95 ? 1 : 0, resource);
-  if (seconds < 3600) return fmt::format("{:.{}f} {}-minutes", seconds / 60, seconds < 597 ? 1 : 0, resource);
-  return fmt::format("{:.{}f} {}-hours", seconds / 3600, seconds < 35820 ? 1 : 0, resource);
+  if (seconds < 99.5) return formatted("{:.{}f} {}-seconds", seconds, seconds < 9.95 ? 1 : 0, resource);
+  if (seconds < 3600) return formatted("{:.{}f} {}-minutes", seconds / 60, seconds < 597 ? 1 : 0, resource);
+  return formatted("{:.{}f} {}-hours", seconds / 3600, seconds < 35820 ? 1 : 0, resource);
 }
 
 std::string numbered(const Diagnosis& diagnosis, std::size_t from, std::size_t to, TextStyle style) {
   std::string text;
   for (std::size_t at = from; at < std::min(to, diagnosis.findings.size()); ++at) {
     const Finding& finding = diagnosis.findings[at];
-    const std::string number = fmt::format("{}. ", at + 1);
+    const std::string number = formatted("{}. ", at + 1);
     const std::string cost = cost_text(finding.cost);
     const std::string indent(number.size(), ' ');
     text += "\n" + wrapped(number, printable(finding.evidence) + (cost.empty() ? "" : " " + cost) + " [" +
@@ -46,8 +45,8 @@ std::string cost_text(const Cost& cost) {
 std::string findings_text(const Diagnosis& diagnosis, TextStyle style) {
   std::string text = numbered(diagnosis, 0, most_on_card, style);
   if (diagnosis.findings.size() > most_on_card) {
-    text += fmt::format("\n'jobcard report --findings' shows {} more.\n",
-                        diagnosis.findings.size() - most_on_card);
+    text +=
+        formatted("\n'jobcard report --findings' shows {} more.\n", diagnosis.findings.size() - most_on_card);
   }
   return text;
 }

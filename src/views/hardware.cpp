@@ -1,10 +1,9 @@
 #include "views/hardware.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/record_data.hpp"
 
@@ -13,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_gpus_shown = 16;
 
-std::string whole(Figure value) { return value ? fmt::format("{:.0f}", *value) : "-"; }
+std::string whole(Figure value) { return value ? formatted("{:.0f}", *value) : "-"; }
 
 void append(std::string& text, std::string_view separator, const std::string& more) {
   text.append(text.empty() ? "" : separator).append(more);
@@ -23,8 +22,8 @@ std::string counters_text(const MeterSummary& meters, bool several_nodes) {
   std::string text;
   const char* const each = several_nodes ? " a node" : "";
   if (meters.cycles_per_instruction)
-    append(text, ", ", fmt::format("{:.2f} cycles per instruction", *meters.cycles_per_instruction));
-  if (meters.clock_ghz) append(text, ", ", fmt::format("{:.2f} GHz", *meters.clock_ghz));
+    append(text, ", ", formatted("{:.2f} cycles per instruction", *meters.cycles_per_instruction));
+  if (meters.clock_ghz) append(text, ", ", formatted("{:.2f} GHz", *meters.clock_ghz));
   if (meters.gflops) append(text, ", ", format_number(meters.gflops) + " GFLOPS" + each);
   if (meters.memory_gb_per_s)
     append(text, "; ", format_number(meters.memory_gb_per_s) + " GB/s of memory for a whole node");
@@ -36,8 +35,8 @@ std::string traffic_text(const MeterRecord& all) {
   const auto add = [&](const char* name, Reading in_bytes, Reading out_bytes) {
     if (std::max(in_bytes, out_bytes) >= Reading(mebibyte))
       append(text, "; ",
-             fmt::format("{} {} in, {} out", name, format_bytes(as_figure(in_bytes)),
-                         format_bytes(as_figure(out_bytes))));
+             formatted("{} {} in, {} out", name, format_bytes(as_figure(in_bytes)),
+                       format_bytes(as_figure(out_bytes))));
   };
   add("InfiniBand", all.infiniband_received_bytes, all.infiniband_sent_bytes);
   add("Slingshot", all.slingshot_received_bytes, all.slingshot_sent_bytes);
@@ -65,7 +64,7 @@ std::string in_unit(Reading stored, Unit unit) {
     case Unit::kilohertz:
       return whole(value) + " MHz";
     case Unit::millivolts:
-      return fmt::format("{:.3f} V", *value);
+      return formatted("{:.3f} V", *value);
     default:
       return format_count(value);
   }
@@ -75,7 +74,7 @@ std::string identity_lines(const GpuRecord& gpu) {
   std::string text = printable(gpu.id);
   if (gpu.address != gpu.id && !gpu.address.empty()) text += " at " + printable(gpu.address);
   if (!gpu.cpus_near.empty()) text += ", near CPUs " + printable(gpu.cpus_near);
-  if (gpu.numa_node) text += fmt::format(" (NUMA node {})", *gpu.numa_node);
+  if (gpu.numa_node) text += formatted(" (NUMA node {})", *gpu.numa_node);
   text = wrapped("  ", text);
   if (!gpu.pids.empty()) text += wrapped("  Used by processes ", printable(gpu.pids));
   if (!gpu.throttle_causes.empty()) text += wrapped("  Throttled by ", printable(gpu.throttle_causes));
@@ -99,7 +98,7 @@ std::string device_text(const GpuSummary& gpu, TextStyle style) {
       table.add_row({name, "", "", "", own});
     }
   }
-  return section(fmt::format("GPU {} on {}", mean.index.value_or(0), printable(gpu.node, 20)),
+  return section(formatted("GPU {} on {}", mean.index.value_or(0), printable(gpu.node, 20)),
                  mean.name.empty() ? "" : " (" + printable(mean.name, 44) + ")", style) +
          identity_lines(mean) + table.text();
 }
@@ -124,20 +123,20 @@ std::string gpu_table(const JobSummary& summary, TextStyle style) {
   const std::vector<GpuIndexSummary>& rows = summary.hardware.gpus_by_index;
   if (rows.empty()) return "";
   std::string text = section("GPUs", summary.nodes.size() > 1 ? " (each index over all nodes)" : "", style) +
-                     fmt::format("  {:>3}{:>17}{:>17}{:>17}{:>17}\n  GPU", "", "UTILIZATION %", "MEMORY %",
-                                 "TEMPERATURE C", "POWER W");
-  for (int column = 0; column < 4; ++column) text += fmt::format("{:>11}{:>6}", "MAX", "MEAN");
+                     formatted("  {:>3}{:>17}{:>17}{:>17}{:>17}\n  GPU", "", "UTILIZATION %", "MEMORY %",
+                               "TEMPERATURE C", "POWER W");
+  for (int column = 0; column < 4; ++column) text += formatted("{:>11}{:>6}", "MAX", "MEAN");
   text += "\n";
   const std::size_t shown = std::min(rows.size(), most_gpus_shown);
   for (const GpuIndexSummary& row : std::span(rows).first(shown)) {
-    text += fmt::format("  {:>3}", row.index.value_or(0));
+    text += formatted("  {:>3}", row.index.value_or(0));
     for (const MeanAndMax& figures :
          {row.utilization_percent, row.memory_percent, row.temperature_c, row.power_w})
-      text += fmt::format("{:>11}{:>6}", whole(figures.maximum), whole(figures.mean));
+      text += formatted("{:>11}{:>6}", whole(figures.maximum), whole(figures.mean));
     text += "\n";
   }
   return text +
-         (shown < rows.size() ? fmt::format("  {} more are in --format json.\n", rows.size() - shown) : "");
+         (shown < rows.size() ? formatted("  {} more are in --format json.\n", rows.size() - shown) : "");
 }
 
 std::string gpus_text(const JobSummary& summary, TextStyle style) {
@@ -155,7 +154,7 @@ std::string gpus_text(const JobSummary& summary, TextStyle style) {
     shown.erase(shown.begin() + 2, shown.end() - 2);
     text =
         "\n" +
-        wrapped("", fmt::format(
+        wrapped("", formatted(
                         "These are the two least and the two most busy of {} GPUs. All are in --format json.",
                         gpus.size()));
   }

@@ -4,6 +4,7 @@
 
 #include "analysis/accounted_use.hpp"
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/time_text.hpp"
 #include "views/data.hpp"
@@ -25,7 +26,7 @@ std::string number(Reading value) { return value ? std::to_string(*value) : "-";
 std::string short_size(Reading bytes) {
   if (!bytes) return "-";
   const double mib = static_cast<double>(*bytes) / mebibyte;
-  return mib < 9999.5 ? fmt::format("{:.0f}M", mib) : fmt::format("{:.0f}G", mib / 1024);
+  return mib < 9999.5 ? formatted("{:.0f}M", mib) : formatted("{:.0f}G", mib / 1024);
 }
 
 std::string short_state(const std::string& state) {
@@ -41,7 +42,7 @@ void add_row(std::string& text, const std::string& id, const AccountingRow& row,
                  short_size(row.max_rss_bytes), clock_time(figures.cpu_s, true),
                  clock_time(as_seconds(row.elapsed_us), false), number(row.tasks), number(row.cpus),
                  number(row.nodes),
-                 row.exit_code ? fmt::format("{}:{}", *row.exit_code, row.signal.value_or(0)) : "-",
+                 row.exit_code ? formatted("{}:{}", *row.exit_code, row.signal.value_or(0)) : "-",
                  short_state(row.state), format_percent(efficiency.cpu_percent),
                  format_percent(efficiency.memory_percent),
                  row.step().empty() ? format_percent(efficiency.time_percent) : "", unused,
@@ -54,9 +55,9 @@ std::string clock_time(Figure seconds, bool fine) {
   if (!seconds) return "-";
   const std::int64_t ms = std::llround(*seconds * 1000);
   const std::int64_t whole_s = ms / 1000;
-  if (fine && whole_s < 3600) return fmt::format("{:02}:{:02}.{:03}", whole_s / 60, whole_s % 60, ms % 1000);
+  if (fine && whole_s < 3600) return formatted("{:02}:{:02}.{:03}", whole_s / 60, whole_s % 60, ms % 1000);
   const std::string days = whole_s >= 86400 ? std::to_string(whole_s / 86400) + "-" : "";
-  return fmt::format("{}{:02}:{:02}:{:02}", days, whole_s / 3600 % 24, whole_s / 60 % 60, whole_s % 60);
+  return formatted("{}{:02}:{:02}:{:02}", days, whole_s / 3600 % 24, whole_s / 60 % 60, whole_s % 60);
 }
 
 void HistoryView::add(std::string& text, const AccountedJob& accounted, const JobSummary& summary) {
@@ -73,13 +74,13 @@ void HistoryView::add(std::string& text, const AccountedJob& accounted, const Jo
 void HistoryView::add_text(std::string& text, const AccountedJob& accounted,
                            const JobSummary& summary) const {
   if (jobs_ == 0) {
-    text += fmt::format(row_layout, "JobID", padded("JobName"), "Start", "ReqMem", "MaxRSS", "TotalCPUTime",
-                        "WallTime", "Tasks", "CPU", "Ns", "Exit", "State", "CPUEff", "MemEff", "TimeEff",
-                        "Unused", "Nodes");
+    text += formatted(row_layout, "JobID", padded("JobName"), "Start", "ReqMem", "MaxRSS", "TotalCPUTime",
+                      "WallTime", "Tasks", "CPU", "Ns", "Exit", "State", "CPUEff", "MemEff", "TimeEff",
+                      "Unused", "Nodes");
   }
   const Figure unused = summary.cpu.unused_core_hours;
   add_row(text, printable(accounted.job.id), accounted.job, as_member(summary),
-          unused ? fmt::format("{:.1f}", *unused) : "-");
+          unused ? formatted("{:.1f}", *unused) : "-");
   auto figures = summary.steps.begin();
   for (const AccountingRow& step : accounted.steps) {
     if (!is_own_step(step))
@@ -97,7 +98,7 @@ void HistoryView::finish(std::string& text) const {
     return;
   }
   text += "\n" + format_quantity(static_cast<double>(jobs_), "job", "jobs");
-  text += unused_core_hours_ ? fmt::format(" left {:.1f} core-hours unused.\n", *unused_core_hours_) : ".\n";
+  text += unused_core_hours_ ? formatted(" left {:.1f} core-hours unused.\n", *unused_core_hours_) : ".\n";
 }
 
 }  // namespace jobcard

@@ -1,10 +1,9 @@
 #include "views/live.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/card.hpp"
 
@@ -29,8 +28,7 @@ std::string table_of(std::vector<std::string> headings, std::vector<Row> rows) {
   }
   TextTable table(std::move(headings));
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (others > 0 && at == most_rows / 2)
-      table.add_caption(fmt::format("{} more lie between these", others));
+    if (others > 0 && at == most_rows / 2) table.add_caption(formatted("{} more lie between these", others));
     table.add_row(std::move(rows[at].cells));
   }
   return "\n" + table.text();
@@ -77,7 +75,7 @@ std::string LiveView::nodes_table(const JobSummary& summary) {
     const Figure busy = ratio(as_figure(job.busy_millicpus), 1000);
     rows.push_back(
         {busy,
-         {printable(node.run.node, 24), busy ? fmt::format("{:.1f}", *busy) : "-",
+         {printable(node.run.node, 24), busy ? formatted("{:.1f}", *busy) : "-",
           format_bytes(as_figure(job.memory_bytes)),
           format_percent(lately("node " + node.run.node, as_figure(job.mpi_us), as_figure(job.rank_us))),
           job.stalled_us >= Reading(5 * second_us)
@@ -97,7 +95,7 @@ std::string LiveView::gpus_table(const JobSummary& summary) {
     rows.push_back({percent,
                     {format_number(as_figure(gpu.mean.index)), printable(node, 24), bar(percent, style_),
                      format_percent(percent), format_percent(memory_percent_of(gpu).maximum),
-                     power_w ? fmt::format("{:.0f} W", *power_w) : "-"}});
+                     power_w ? formatted("{:.0f} W", *power_w) : "-"}});
   }
   return table_of({"GPU", "<NODE", "<BUSY", "", "PEAK MEMORY", "<MEAN POWER"}, std::move(rows));
 }
@@ -110,7 +108,7 @@ std::string LiveView::ranks_table(const JobSummary& summary) {
     for (const ProcessRecord& process : node.processes) {
       const RankRecord* const rank = ranks[process.pid];
       if (process.time_us < node.node.time_us || (rank == nullptr && process.region.empty())) continue;
-      const Figure percent = rank != nullptr ? lately(fmt::format("rank {}", process.serial.value_or(0)),
+      const Figure percent = rank != nullptr ? lately(formatted("rank {}", process.serial.value_or(0)),
                                                       as_figure(rank->mpi_us), as_figure(rank->span_us))
                                              : std::nullopt;
       rows.push_back({percent,

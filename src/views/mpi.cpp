@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/card.hpp"
 
@@ -14,7 +14,7 @@ constexpr std::size_t most_rows = 16;
 
 std::string efficiency_lines(const MpiSummary& mpi) {
   const auto line = [](std::string_view name, Figure figure, std::string_view meaning) {
-    return fmt::format("  {:<26}{:>4}  {}\n", name, format_share(figure), meaning);
+    return formatted("  {:<26}{:>4}  {}\n", name, format_share(figure), meaning);
   };
   return line("Load balance", mpi.load_balance, "mean over most time outside MPI") +
          line("Communication efficiency", mpi.communication_efficiency,
@@ -23,7 +23,7 @@ std::string efficiency_lines(const MpiSummary& mpi) {
 }
 
 std::string left_out(std::size_t count, std::string_view what) {
-  return fmt::format("  {} more {} are in --format json.\n", count, what);
+  return formatted("  {} more {} are in --format json.\n", count, what);
 }
 
 std::string function_table(const MpiSummary& mpi) {
@@ -60,7 +60,7 @@ std::string rank_table(const MpiSummary& mpi, TextStyle style) {
   const std::size_t others = mpi.ranks.size() - ranks.size();
   return section("Ranks", others > 0 ? " (those least and most in MPI)" : "", style) + table.text() +
          (mpi.launches > 1
-              ? fmt::format("  Each row adds up the ranks of that number in {} launches.\n", mpi.launches)
+              ? formatted("  Each row adds up the ranks of that number in {} launches.\n", mpi.launches)
               : "") +
          (others > 0 ? left_out(others, "ranks") : "");
 }

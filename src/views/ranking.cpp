@@ -1,8 +1,7 @@
 #include "views/ranking.hpp"
 
-#include <fmt/core.h>
-
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
 #include "model/time_text.hpp"
@@ -14,7 +13,7 @@ namespace {
 
 constexpr double joules_per_kwh = 3.6e6;
 
-std::string amount(Figure value) { return value ? fmt::format("{:.2f}", *value) : "---"; }
+std::string amount(Figure value) { return value ? formatted("{:.2f}", *value) : "---"; }
 
 std::string csv_line(TreeWriter::Shape shape, const RankedRow& row, const std::string& kind) {
   TreeWriter out(shape);

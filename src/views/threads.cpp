@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "analysis/amounts.hpp"
 #include "analysis/groups.hpp"
 #include "analysis/nodes.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "views/card.hpp"
 
@@ -19,7 +19,7 @@ std::string id_or_count(Reading id, std::size_t members) {
 }
 
 std::string describe(const Binding& binding) {
-  return or_dash(binding.cpus) + (binding.each ? fmt::format(" ({} each)", *binding.each) : "");
+  return or_dash(binding.cpus) + (binding.each ? formatted(" ({} each)", *binding.each) : "");
 }
 
 std::string process_table(const std::vector<ProcessGroup>& groups) {
@@ -90,7 +90,7 @@ std::string node_lines(const Snapshot& measured) {
   };
   const auto bytes = [](Reading amount) { return format_bytes(as_figure(amount)); };
   const auto line = [](std::string_view name, bool known, const std::string& text) {
-    return wrapped(fmt::format("  {:<10}", name), known ? text : "unknown");
+    return wrapped(formatted("  {:<10}", name), known ? text : "unknown");
   };
   std::string text =
       line("Memory", node.memory_total_bytes.has_value(),
@@ -99,9 +99,9 @@ std::string node_lines(const Snapshot& measured) {
       line("Load", node.load_thousandths.has_value(),
            load(measured.node_levels.mean) + " on average, at most " + load(measured.node_levels.maximum)) +
       line("Pressure", node.cpu_pressure_us.has_value(),
-           fmt::format("tasks waited for CPU {}, memory {} and I/O {} of the time",
-                       stalled(node.cpu_pressure_us), stalled(node.memory_pressure_us),
-                       stalled(node.io_pressure_us))) +
+           formatted("tasks waited for CPU {}, memory {} and I/O {} of the time",
+                     stalled(node.cpu_pressure_us), stalled(node.memory_pressure_us),
+                     stalled(node.io_pressure_us))) +
       line("Network", node.received_bytes.has_value(),
            bytes(node.received_bytes) + " received, " + bytes(node.sent_bytes) + " sent");
   return text;

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <cmath>
 
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -18,15 +18,15 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (percent < Figure(limits.throttled_percent) || cpus_a_node < *quota / 2) return std::nullopt;
   const double wanted = std::ceil(*cpus_a_node * (1 + *held_s / *job.cpu.used_s) - 0.1);
   Finding finding{
-      fmt::format("A quota of {} held the job back for {} of the time that its threads wanted to run.",
-                  format_quantity(quota, "CPU", "CPUs"), format_percent(percent)),
-      fmt::format("Raise the quota of the container or service to {} (docker run --cpus, CPUQuota=)",
-                  format_quantity(wanted, "CPU", "CPUs"))};
+      formatted("A quota of {} held the job back for {} of the time that its threads wanted to run.",
+                format_quantity(quota, "CPU", "CPUs"), format_percent(percent)),
+      formatted("Raise the quota of the container or service to {} (docker run --cpus, CPUQuota=)",
+                format_quantity(wanted, "CPU", "CPUs"))};
   if (*quota >= 1) {
     finding.advice += ", or start no more threads than it allows:";
     finding.paste = {
-        fmt::format("export OMP_NUM_THREADS={}",
-                    std::max(std::floor(*quota / static_cast<double>(job.job.ranks.value_or(1))), 1.0))};
+        formatted("export OMP_NUM_THREADS={}",
+                  std::max(std::floor(*quota / static_cast<double>(job.job.ranks.value_or(1))), 1.0))};
   } else {
     finding.advice += ".";
   }

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +7,7 @@
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -83,15 +83,15 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
       if (use.rank) finding.ranks.push_back(*use.rank);
       if (++count > 1) continue;
       finding.evidence =
-          fmt::format("{} ran on CPUs {}, but its GPU {}{} is attached to CPUs {}.",
-                      use.rank ? fmt::format("Rank {}", *use.rank) : "The program", printable(use.cpus, 24),
-                      place_of(*use.gpu).index, on_node(job, use.gpu->node),
-                      printable(use.gpu->figures.mean.cpus_near, 24));
+          formatted("{} ran on CPUs {}, but its GPU {}{} is attached to CPUs {}.",
+                    use.rank ? formatted("Rank {}", *use.rank) : "The program", printable(use.cpus, 24),
+                    place_of(*use.gpu).index, on_node(job, use.gpu->node),
+                    printable(use.gpu->figures.mean.cpus_near, 24));
       advise(finding, job, node, use);
     }
   }
   if (count == 0) return std::nullopt;
-  if (count > 1) finding.evidence += fmt::format(" In all, {} processes were far from their GPUs.", count);
+  if (count > 1) finding.evidence += formatted(" In all, {} processes were far from their GPUs.", count);
   std::ranges::sort(finding.ranks);
   finding.ranks.erase(std::ranges::unique(finding.ranks).begin(), finding.ranks.end());
   constexpr double usual_loss = 0.05;

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "findings/gpus.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -33,8 +33,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     take({gpu.node, gpu.index.value_or(0)}, gpu.memory_max_percent, false);
   if (full.empty()) return std::nullopt;
   Finding finding{
-      fmt::format("The memory of {} {} {} full{}.", name_gpus(job, full), grew ? "grew until it was" : "was",
-                  format_percent(fullest_percent), failed ? ", and the job failed" : ""),
+      formatted("The memory of {} {} {} full{}.", name_gpus(job, full), grew ? "grew until it was" : "was",
+                format_percent(fullest_percent), failed ? ", and the job failed" : ""),
       failed ? "If its output says that memory ran out, use"
              : "A little more would end the job. For room, use"};
   finding.advice += " smaller batches, lower precision or a GPU with more memory.";

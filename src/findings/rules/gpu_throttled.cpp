@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -8,6 +7,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/scan.hpp"
 
 namespace jobcard::rules {
@@ -27,26 +27,25 @@ struct Slowdown {
 std::optional<Slowdown> slowdown_of(const GpuSummary& gpu, const Best& best, const Thresholds& limits) {
   const GpuRecord& mean = gpu.figures.mean;
   const Figure speed = ratio(as_figure(mean.clock_khz), as_figure(best.clock_khz));
-  const std::string clock =
-      speed && *speed < 0.95
-          ? fmt::format(", at {} MHz where another ran at {}", *mean.clock_khz / 1000, *best.clock_khz / 1000)
-          : "";
+  const std::string clock = speed && *speed < 0.95 ? formatted(", at {} MHz where another ran at {}",
+                                                               *mean.clock_khz / 1000, *best.clock_khz / 1000)
+                                                   : "";
   const double lost_share = std::max(1 - speed.value_or(1), 0.1);
   if (const Figure percent = as_percent(mean.impaired_millipercent);
       percent >= Figure(limits.throttled_gpu_percent)) {
     const Reading hottest = gpu.figures.maximum.temperature_millidegrees;
-    const std::string heat = hottest ? fmt::format("heat (up to {} C)", *hottest / 1000) : "heat";
-    return Slowdown{fmt::format("by {} for {} of the time{}",
-                                list_contains(mean.throttle_causes, "heat") ? heat : "a hardware signal",
-                                format_percent(percent), clock),
+    const std::string heat = hottest ? formatted("heat (up to {} C)", *hottest / 1000) : "heat";
+    return Slowdown{formatted("by {} for {} of the time{}",
+                              list_contains(mean.throttle_causes, "heat") ? heat : "a hardware signal",
+                              format_percent(percent), clock),
                     lost_share};
   }
   const Figure cap_share = ratio(as_figure(mean.power_cap_mw), as_figure(best.power_cap_mw));
   if (as_percent(mean.throttled_millipercent) < Figure(limits.throttled_gpu_percent) ||
       cap_share.value_or(1) > 0.9 || speed.value_or(1) > 0.9)
     return std::nullopt;
-  return Slowdown{fmt::format("by a power cap of {} W where others have {}{}", *mean.power_cap_mw / 1000,
-                              *best.power_cap_mw / 1000, clock),
+  return Slowdown{formatted("by a power cap of {} W where others have {}{}", *mean.power_cap_mw / 1000,
+                            *best.power_cap_mw / 1000, clock),
                   lost_share};
 }
 
@@ -81,12 +80,12 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     worst_place = place_of(gpu);
   }
   if (slowed.empty()) return std::nullopt;
-  Finding finding{fmt::format("{} was slowed {}.", name_gpus(job, {&worst_place, 1}), worst.why),
+  Finding finding{formatted("{} was slowed {}.", name_gpus(job, {&worst_place, 1}), worst.why),
                   "The machine is at fault, not the job. Tell its administrators"};
-  if (slowed.size() > 1) finding.evidence += fmt::format(" In all, {} were slowed.", name_gpus(job, slowed));
+  if (slowed.size() > 1) finding.evidence += formatted(" In all, {} were slowed.", name_gpus(job, slowed));
   if (is_slurm_job(job) && is_host_name(worst_place.node))
     finding.paste = {
-        fmt::format("#SBATCH --exclude={}", worst_place.node.substr(0, worst_place.node.find('.')))};
+        formatted("#SBATCH --exclude={}", worst_place.node.substr(0, worst_place.node.find('.')))};
   finding.advice +=
       finding.paste.empty() ? ", and use another GPU meanwhile." : ", and avoid the node meanwhile:";
   finding.cost = share_of_job(job, worst.lost_share);

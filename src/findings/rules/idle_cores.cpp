@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -11,11 +11,10 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   const double cpus = *as_figure(demand.cpus);
   const std::int64_t tasks = demand.tasks.value_or(1);
   const std::int64_t enough = enough_cpus(demand);
-  std::string evidence =
-      fmt::format("{} {} {} of its {} CPUs busy", subject(demand, "busiest"),
-                  demand.outcome == Demand::Outcome::unfinished ? "has so far kept" : "kept",
-                  format_number(demand.busy_cpus), cpus);
-  const std::string asking = fmt::format("ask for {}.", format_quantity(as_figure(enough), "CPU", "CPUs"));
+  std::string evidence = formatted("{} {} {} of its {} CPUs busy", subject(demand, "busiest"),
+                                   demand.outcome == Demand::Outcome::unfinished ? "has so far kept" : "kept",
+                                   format_number(demand.busy_cpus), cpus);
+  const std::string asking = formatted("ask for {}.", format_quantity(as_figure(enough), "CPU", "CPUs"));
   std::string advice = capitalised(asking);
   if (!demand.is_serial || *demand.wanted_cpus < 0.5 * static_cast<double>(tasks)) {
     evidence += " on average.";
@@ -24,10 +23,10 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
       advice = "If the script uses mpirun, lower --ntasks. Otherwise " + asking;
     if (!demand.tasks) advice = "Run more of its steps side by side, or ask for fewer CPUs.";
     if (enough >= std::min(*demand.cpus, demand.asked_cpus.value_or(INT64_MAX)))
-      advice = fmt::format("Its {} tasks mostly waited. Try fewer, and check with 'jobcard compare'.", tasks);
+      advice = formatted("Its {} tasks mostly waited. Try fewer, and check with 'jobcard compare'.", tasks);
   } else if (tasks > 1) {
-    evidence += demand.recorded ? fmt::format(": each of its {} tasks is serial.", tasks)
-                                : fmt::format(", as {} serial tasks do.", tasks);
+    evidence += demand.recorded ? formatted(": each of its {} tasks is serial.", tasks)
+                                : formatted(", as {} serial tasks do.", tasks);
     advice = "Turn the program's threads on, or ask for fewer CPUs for each task.";
   } else {
     evidence += demand.recorded ? ": the program is serial, with one thread computing at a time."

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -7,6 +6,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/word_set.hpp"
 
 namespace jobcard::rules {
@@ -56,16 +56,16 @@ std::vector<std::string> hide_idle_ones(const JobSummary& job, const Thresholds&
     add_words(kept, id);
   }
   if (job.nodes.size() > 1 || variable == "ZE_AFFINITY_MASK") return {};
-  return {fmt::format("export {}={}", variable, kept)};
+  return {formatted("export {}={}", variable, kept)};
 }
 
 Finding unused_devices(const JobSummary& job, const Census& census, const Thresholds& limits) {
   const auto idle = std::ssize(census.idle);
   const bool none_used = idle == census.all;
-  Finding finding{fmt::format("{} {} idle{}: {} of the job's {}, for {}.", name_gpus(job, census.idle),
-                              idle == 1 ? "was" : "were", source_of(job), idle,
-                              format_quantity(static_cast<double>(census.all), "GPU", "GPUs"),
-                              format_duration(job.job.elapsed_s)),
+  Finding finding{formatted("{} {} idle{}: {} of the job's {}, for {}.", name_gpus(job, census.idle),
+                            idle == 1 ? "was" : "were", source_of(job), idle,
+                            format_quantity(static_cast<double>(census.all), "GPU", "GPUs"),
+                            format_duration(job.job.elapsed_s)),
                   none_used ? advice_for_none_used(job)
                             : "A program uses several GPUs only if it is written and told to."};
   finding.cost = gpus_for_the_run(job, static_cast<double>(idle));
@@ -79,7 +79,7 @@ Finding unused_devices(const JobSummary& job, const Census& census, const Thresh
     const bool fewer_a_node = most_used * job.job.nodes.value_or(1) < census.all;
     finding.advice += fewer_a_node ? " Otherwise replace the request for GPUs with:"
                                    : " Check that it starts on every node, or ask for fewer.";
-    if (fewer_a_node) finding.paste = {fmt::format("#SBATCH --gres=gpu:{}", most_used)};
+    if (fewer_a_node) finding.paste = {formatted("#SBATCH --gres=gpu:{}", most_used)};
   }
   return finding;
 }
@@ -111,7 +111,7 @@ std::optional<Finding> busy_in_name_only(const JobSummary& job, const Thresholds
     hollow.push_back(place_of(gpu));
   }
   if (hollow.empty()) return std::nullopt;
-  return Finding{fmt::format("{} ran a kernel {}.", name_gpus(job, hollow), how),
+  return Finding{formatted("{} ran a kernel {}.", name_gpus(job, hollow), how),
                  "The kernels are tiny, or wait for something. Give each more work, as with larger batches, "
                  "or look at them with a GPU profiler.",
                  {},
@@ -125,9 +125,9 @@ std::optional<Finding> seldom_busy(const JobSummary& job, const Census& census, 
   if (!percent || *percent >= limits.seldom_busy_gpu_percent || gpus < 1 ||
       std::ranges::any_of(job.hardware.gpus, is_unknown) || starved_gpu.judge(job, limits))
     return std::nullopt;
-  Finding finding{fmt::format("The job's {} busy {} of the time{}.",
-                              gpus == 1 ? "GPU was" : format_number(gpus) + " GPUs were",
-                              format_percent(percent), source_of(job)),
+  Finding finding{formatted("The job's {} busy {} of the time{}.",
+                            gpus == 1 ? "GPU was" : format_number(gpus) + " GPUs were",
+                            format_percent(percent), source_of(job)),
                   *percent < limits.idle_gpu_percent
                       ? advice_for_none_used(job)
                       : "Do the work that needs no GPU in a job of its own, or see whether fewer GPUs, or "

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -14,11 +14,10 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
                                : list_names(demand.idle_node_names) + " did nothing";
   const double share = 1 - static_cast<double>(used) / static_cast<double>(demand.nodes);
   return Finding{
-      fmt::format("{} worked on {} of its {} nodes; {}.", subject(demand, "widest"), used, demand.nodes,
-                  idle),
+      formatted("{} worked on {} of its {} nodes; {}.", subject(demand, "widest"), used, demand.nodes, idle),
       if_whole(demand,
-               fmt::format("If the program uses MPI, start it with srun on all nodes. Otherwise ask for {}.",
-                           format_quantity(as_figure(used), "node", "nodes"))),
+               formatted("If the program uses MPI, start it with srun on all nodes. Otherwise ask for {}.",
+                         format_quantity(as_figure(used), "node", "nodes"))),
       {},
       all_held(demand, share * *demand.all_elapsed_s)};
 }

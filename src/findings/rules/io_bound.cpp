@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "findings/rule.hpp"
 #include "findings/storage.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -14,16 +14,16 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
       share * job.job.elapsed_s.value_or(0) < limits.least_s(limits.least_io_loss_s))
     return std::nullopt;
   Finding finding{
-      fmt::format("The job waited for storage about {} of the time; {} waited longest, {}.",
-                  format_percent(100 * share), name_process(job, waiter),
-                  format_duration(as_seconds(waiter.record->storage_wait_us))),
+      formatted("The job waited for storage about {} of the time; {} waited longest, {}.",
+                format_percent(100 * share), name_process(job, waiter),
+                format_duration(as_seconds(waiter.record->storage_wait_us))),
       "Keep the files that it works on in the node's own disk or /dev/shm, and copy them in and out once. Or "
       "read and write less often, in fewer and larger files. More CPUs will not help."};
   const JobRecord& totals = job.measured.job;
   if (std::max(totals.storage_read_bytes, totals.storage_written_bytes) >= mebibyte) {
     finding.evidence +=
-        fmt::format(" It fetched {} and stored {}.", format_bytes(as_figure(totals.storage_read_bytes)),
-                    format_bytes(as_figure(totals.storage_written_bytes)));
+        formatted(" It fetched {} and stored {}.", format_bytes(as_figure(totals.storage_read_bytes)),
+                  format_bytes(as_figure(totals.storage_written_bytes)));
   }
   finding.cost = share_of_job(job, share);
   return finding;

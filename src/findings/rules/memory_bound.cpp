@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +5,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -30,8 +30,8 @@ std::string signs_of_memory(const JobSummary& job, const Thresholds& limits) {
   // Two threads on a core each see all of its cycles.
   const double threads = std::clamp(job.cpu.core_percent.value_or(100) / 100, 1.0, 8.0);
   const Figure cycles = ratio(meters.cycles_per_instruction, threads);
-  const std::string text = fmt::format("The job took {} cycles for each instruction",
-                                       format_number(meters.cycles_per_instruction));
+  const std::string text =
+      formatted("The job took {} cycles for each instruction", format_number(meters.cycles_per_instruction));
   if (!meters.memory_bytes_per_instruction)
     return cycles >= Figure(limits.memory_bound_cycles) ? text + ", so it probably waits for memory." : "";
   if (*meters.memory_bytes_per_instruction < limits.memory_bound_bytes) return "";
@@ -39,8 +39,8 @@ std::string signs_of_memory(const JobSummary& job, const Thresholds& limits) {
   if (ratio(as_figure(totals.job_cpu_us), as_figure(totals.node_busy_us)) < Figure(0.8))
     return cycles >= Figure(limits.memory_bound_cycles) ? text + ", so it probably waits for memory." : "";
   if (cycles < Figure(limits.memory_bound_cycles / 2)) return "";
-  return fmt::format("{} and moved {} GB/s a node, so it waits for memory.", text,
-                     format_number(meters.memory_gb_per_s));
+  return formatted("{} and moved {} GB/s a node, so it waits for memory.", text,
+                   format_number(meters.memory_gb_per_s));
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
@@ -57,15 +57,15 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   const std::string signs = signs_of_memory(job, limits);
   if (signs.empty()) return std::nullopt;
   const double lower_ghz = std::floor(8 * *meters.base_clock_ghz + 1e-6) / 10;
-  Finding finding{signs, fmt::format("A lower clock may then save energy at little cost in time. Try {} GHz "
-                                     "instead of the nominal {}, and compare the runs",
-                                     format_number(lower_ghz), format_number(meters.base_clock_ghz))};
+  Finding finding{signs, formatted("A lower clock may then save energy at little cost in time. Try {} GHz "
+                                   "instead of the nominal {}, and compare the runs",
+                                   format_number(lower_ghz), format_number(meters.base_clock_ghz))};
   if (!is_slurm_job(job)) {
     finding.advice += ". Under Slurm:";
   } else {
     finding.advice += launcher_of(job) == Launcher::srun ? ":" : ". Only what srun starts gets it:";
   }
-  finding.paste = {fmt::format("srun --cpu-freq={:.0f} ...", lower_ghz * 1e6)};
+  finding.paste = {formatted("srun --cpu-freq={:.0f} ...", lower_ghz * 1e6)};
   constexpr double usual_saving = 0.05;
   finding.cost.core_s = usual_saving * job.cpu.used_s.value_or(0);
   return finding;

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -6,6 +5,7 @@
 #include "findings/rule.hpp"
 #include "findings/storage.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -92,14 +92,14 @@ std::string evidence_of(const JobSummary& job, const Forecast& found) {
   const Growth& growth = found.growth;
   const std::string limit =
       (found.is_nodes_memory ? "the node's " : "the limit of ") + format_bytes(found.limit_bytes);
-  return fmt::format("Memory{} grew steadily by {} a minute, from {} at {} to {} at {}. {}",
-                     on_node(job, found.node->run.node), format_bytes(60 * growth.bytes_per_s),
-                     format_bytes(growth.from.bytes), format_duration(growth.from.time_s),
-                     format_bytes(growth.to.bytes), format_duration(growth.to.time_s),
-                     found.full_at_s <= growth.to.time_s
-                         ? "It reached " + limit + "."
-                         : fmt::format("At that rate it would reach {} after {} of running.", limit,
-                                       format_duration(found.full_at_s)));
+  return formatted("Memory{} grew steadily by {} a minute, from {} at {} to {} at {}. {}",
+                   on_node(job, found.node->run.node), format_bytes(60 * growth.bytes_per_s),
+                   format_bytes(growth.from.bytes), format_duration(growth.from.time_s),
+                   format_bytes(growth.to.bytes), format_duration(growth.to.time_s),
+                   found.full_at_s <= growth.to.time_s
+                       ? "It reached " + limit + "."
+                       : formatted("At that rate it would reach {} after {} of running.", limit,
+                                   format_duration(found.full_at_s)));
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -12,9 +12,9 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   const Figure had_bytes = as_figure(demand.memory_bytes);
   const double unused_share = 1 - *needed_bytes / *had_bytes;
   return Finding{
-      fmt::format("{} needed at most {} of its {}{}{}.", subject(demand, "largest"),
-                  format_bytes(needed_bytes), format_bytes(had_bytes), demand.nodes > 1 ? " on any node" : "",
-                  demand.recorded ? "" : ", as Slurm sampled it"),
+      formatted("{} needed at most {} of its {}{}{}.", subject(demand, "largest"), format_bytes(needed_bytes),
+                format_bytes(had_bytes), demand.nodes > 1 ? " on any node" : "",
+                demand.recorded ? "" : ", as Slurm sampled it"),
       if_whole(demand, "Ask for less memory."),
       {},
       {0, 0, all_held(demand, unused_share * *demand.all_elapsed_s).memory_gib_s}};

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include "findings/balance.hpp"
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -16,13 +16,13 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     return std::nullopt;
   const MpiSummary::Function& longest = job.mpi.functions.front();
   const Figure bytes_each = ratio(as_figure(longest.bytes), as_figure(longest.calls));
-  Finding finding{fmt::format("The ranks spent {} of their time in MPI, where CPUs look busy and do no work. "
-                              "The most was in {}: {} "
-                              "calls{}, {} each.",
-                              format_percent(job.mpi.percent), printable(longest.name),
-                              format_count(as_figure(longest.calls)),
-                              bytes_each > Figure(0) ? " of " + format_bytes(bytes_each) : "",
-                              format_brief(ratio(longest.total_s, as_figure(longest.calls)))),
+  Finding finding{formatted("The ranks spent {} of their time in MPI, where CPUs look busy and do no work. "
+                            "The most was in {}: {} "
+                            "calls{}, {} each.",
+                            format_percent(job.mpi.percent), printable(longest.name),
+                            format_count(as_figure(longest.calls)),
+                            bytes_each > Figure(0) ? " of " + format_bytes(bytes_each) : "",
+                            format_brief(ratio(longest.total_s, as_figure(longest.calls)))),
                   "The problem is too small for so many ranks, or it sends too often. Try half of them, and "
                   "see with 'jobcard compare':",
                   {launch_line(job, std::ssize(job.mpi.ranks) / 2)},

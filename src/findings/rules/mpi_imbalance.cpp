@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cmath>
 
@@ -6,6 +5,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -16,8 +16,8 @@ std::string how_they_waited(const JobSummary& job, const Balance& balance) {
   const Figure percent = mean_mpi_percent(balance.early);
   if (job.mpi.functions.empty() || percent < Figure(100 * balance.imbalance_share / 2))
     return "They finished early.";
-  return fmt::format("They waited in MPI for {} of their time, most in {}.", format_percent(percent),
-                     printable(job.mpi.functions.front().name));
+  return formatted("They waited in MPI for {} of their time, most in {}.", format_percent(percent),
+                   printable(job.mpi.functions.front().name));
 }
 
 /// The innermost region whose time differs between ranks nearly as much as any does.
@@ -28,8 +28,8 @@ std::string uneven_region(const JobSummary& job, double gap_s) {
     if (spread_s >= gap_s / 2 && (found == nullptr || region.depth > found->depth)) found = &region;
   }
   if (found == nullptr) return "";
-  return fmt::format(" Region '{}' took from {} to {}.", printable(found->name, 32),
-                     format_duration(found->least_s), format_duration(found->most_s));
+  return formatted(" Region '{}' took from {} to {}.", printable(found->name, 32),
+                   format_duration(found->least_s), format_duration(found->most_s));
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
@@ -40,7 +40,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   const Figure late_s = mean_outside_s(balance->late);
   const Figure early_s = mean_outside_s(balance->early);
   Finding finding{"", "", {}, share_of_job(job, balance->imbalance_share), numbers_of(balance->late)};
-  finding.evidence = fmt::format(
+  finding.evidence = formatted(
       "{}{} spent {} outside MPI, the others {}. {}{}", capitalised(list_numbers("rank", finding.ranks)),
       finding.ranks.size() == 1 ? on_node(job, balance->late.front()->node) : "", format_duration(late_s),
       format_duration(early_s), how_they_waited(job, *balance), uneven_region(job, *late_s - *early_s));

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "analysis/nodes.hpp"
 #include "findings/contention.hpp"
@@ -6,6 +5,7 @@
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -66,9 +66,9 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   }
   if (worst.node == nullptr) return std::nullopt;
   Finding finding{
-      fmt::format("Processes outside the job used {} of {}{}, and its threads lost {} of their time to them.",
-                  format_duration(worst.foreign_s), list_cpus(worst.cpus.list()),
-                  on_node(job, worst.node->node->run.node), format_percent(worst.lost_percent)),
+      formatted("Processes outside the job used {} of {}{}, and its threads lost {} of their time to them.",
+                format_duration(worst.foreign_s), list_cpus(worst.cpus.list()),
+                on_node(job, worst.node->node->run.node), format_percent(worst.lost_percent)),
       "Run it when the machine is quiet; 'top' shows what else runs."};
   if (names.size() > 1) finding.evidence += " It happened on " + list_names(names) + ".";
   if (is_slurm_job(job)) {

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +7,7 @@
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -90,12 +90,11 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   for (const Straddler& spread : found) threads.push_back(spread.threads.front());
   const Straddler& first = found.front();
   const ProcessRecord& process = *first.threads.front().process;
-  Finding finding{
-      fmt::format("The {} busy threads of {}{} ran on {}, so much of its memory was far from them.",
-                  first.threads.size(),
-                  process.rank ? fmt::format("rank {}", *process.rank) : printable(process.name),
-                  on_node(job, first.node->run.node), list_numbers("NUMA domain", first.domains)),
-      "Keep each rank within one domain:"};
+  Finding finding{formatted("The {} busy threads of {}{} ran on {}, so much of its memory was far from them.",
+                            first.threads.size(),
+                            process.rank ? formatted("rank {}", *process.rank) : printable(process.name),
+                            on_node(job, first.node->run.node), list_numbers("NUMA domain", first.domains)),
+                  "Keep each rank within one domain:"};
   finding.ranks = ranks_of(threads);
   if (finding.ranks.size() > 1)
     finding.evidence += " That holds for " + list_numbers("rank", finding.ranks) + ".";

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -25,14 +25,13 @@ std::optional<Finding> judge(const Demand& demand, const Thresholds& /*limits*/)
   if (kills.runs == 0) return std::nullopt;
   const std::string needed =
       kills.limit
-          ? fmt::format("it needed more than {} {}{}", kills.is_steps_own_limit ? "a step's" : "the limit of",
-                        format_bytes(kills.limit), demand.nodes > 1 ? " on a node" : "")
+          ? formatted("it needed more than {} {}{}", kills.is_steps_own_limit ? "a step's" : "the limit of",
+                      format_bytes(kills.limit), demand.nodes > 1 ? " on a node" : "")
           : "it needed more than there was";
-  return Finding{
-      fmt::format("{} had a process killed for lack of memory: {}.", subject(demand, kills), needed),
-      advice_for(demand),
-      {},
-      all_held(demand, kills.elapsed_s)};
+  return Finding{formatted("{} had a process killed for lack of memory: {}.", subject(demand, kills), needed),
+                 advice_for(demand),
+                 {},
+                 all_held(demand, kills.elapsed_s)};
 }
 
 }  // namespace

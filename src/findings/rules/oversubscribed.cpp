@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cmath>
 
@@ -6,6 +5,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -36,15 +36,15 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
     finding.paste.push_back(launch_line(job, cpus * std::ssize(job.nodes)));
   } else if (threaded) {
     const std::int64_t each = std::max<std::int64_t>(cpus / sharers, 1);
-    finding.advice = fmt::format(
+    finding.advice = formatted(
         "Start no more than {} in a process. If the program has an option for that, lower it. "
         "Otherwise OpenMP and numerical libraries obey:",
         format_quantity(static_cast<double>(each), "thread", "threads"));
-    finding.paste.push_back(fmt::format("export OMP_NUM_THREADS={}", each));
+    finding.paste.push_back(formatted("export OMP_NUM_THREADS={}", each));
   } else {
     finding.advice =
-        fmt::format("Run no more than {0} at a time, as with make -j {0} or Pool({0}), or ask for more CPUs.",
-                    std::max<std::int64_t>(cpus / std::max<std::int64_t>(ranks, 1), 1));
+        formatted("Run no more than {0} at a time, as with make -j {0} or Pool({0}), or ask for more CPUs.",
+                  std::max<std::int64_t>(cpus / std::max<std::int64_t>(ranks, 1), 1));
   }
 }
 
@@ -64,10 +64,10 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (worst == nullptr) return std::nullopt;
   const Crowd& all = worst->all;
   Finding finding{
-      fmt::format("{:.0f} busy threads took turns on {}{} for {}, and waited for one {} of the time.",
-                  std::ceil(all.mean_threads() - 0.1), format_quantity(all.cpu_count, "CPU", "CPUs"),
-                  on_node(job, worst->node->run.node), format_duration(all.crowded_s),
-                  format_percent(waited_percent(all.threads))),
+      formatted("{:.0f} busy threads took turns on {}{} for {}, and waited for one {} of the time.",
+                std::ceil(all.mean_threads() - 0.1), format_quantity(all.cpu_count, "CPU", "CPUs"),
+                on_node(job, worst->node->run.node), format_duration(all.crowded_s),
+                format_percent(waited_percent(all.threads))),
       ""};
   if (count > 1)
     finding.evidence +=

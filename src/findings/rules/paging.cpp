@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cmath>
 
@@ -6,6 +5,7 @@
 #include "findings/rule.hpp"
 #include "findings/storage.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -41,14 +41,14 @@ void advise(Finding& finding, const JobSummary& job, const Snapshot& node) {
       std::max(fetched_bytes - as_figure(node.job.refetched_bytes).value_or(fetched_bytes), 0.0);
   const double wanted_bytes = std::max(
       1.25 * (peak_bytes + as_figure(most.swap_bytes).value_or(0) + fetched_once_bytes), 2 * *limit_bytes);
-  finding.advice = fmt::format("Its data does not fit in the limit of {}. ", format_bytes(limit_bytes));
+  finding.advice = formatted("Its data does not fit in the limit of {}. ", format_bytes(limit_bytes));
   if (wanted_bytes > as_figure(node.node.memory_total_bytes)) {
     finding.advice += "Use nodes with more memory, or spread the data over more nodes.";
   } else if (is_slurm_job(job)) {
     finding.advice += "Try more:";
-    finding.paste = {fmt::format("#SBATCH --mem={:.0f}M", std::ceil(wanted_bytes / mebibyte))};
+    finding.paste = {formatted("#SBATCH --mem={:.0f}M", std::ceil(wanted_bytes / mebibyte))};
   } else {
-    finding.advice += fmt::format("Try {}.", format_bytes(wanted_bytes));
+    finding.advice += formatted("Try {}.", format_bytes(wanted_bytes));
   }
 }
 
@@ -65,7 +65,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (worst == nullptr) return std::nullopt;
   const Reading swap_bytes = worst->job_levels.maximum.swap_bytes;
   Finding finding;
-  finding.evidence = fmt::format(
+  finding.evidence = formatted(
       "The job waited for its own pages about {} of the time. It had {} major page faults{}, and {}.",
       format_percent(100 * share), format_count(as_figure(worst->job.major_faults)),
       on_node(job, worst->run.node),

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
@@ -7,6 +6,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/word_set.hpp"
 
 namespace jobcard::rules {
@@ -71,9 +71,9 @@ std::string remedy_line(const JobSummary& job, const GpuNode& node, std::size_t 
     for (std::size_t index = 0; index < gpus; ++index) add_words(indexes, std::to_string(index));
     return "srun --gpu-bind=map_gpu:" + indexes + " ...";
   }
-  return fmt::format(R"(mpirun ... sh -c '{}=$(({} % {})) exec "$0" "$@"' PROGRAM)",
-                     visibility_variable(node.gpus.front()),
-                     launcher == Launcher::hydra ? "MPI_LOCALRANKID" : "OMPI_COMM_WORLD_LOCAL_RANK", gpus);
+  return formatted(R"(mpirun ... sh -c '{}=$(({} % {})) exec "$0" "$@"' PROGRAM)",
+                   visibility_variable(node.gpus.front()),
+                   launcher == Launcher::hydra ? "MPI_LOCALRANKID" : "OMPI_COMM_WORLD_LOCAL_RANK", gpus);
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
@@ -86,7 +86,7 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     finding.ranks.insert(finding.ranks.end(), found.ranks.begin(), found.ranks.end());
     finding.cost.gpu_s += static_cast<double>(found.idle.size()) * job.job.elapsed_s.value_or(0);
     if (++nodes > 1) continue;
-    finding.evidence = fmt::format(
+    finding.evidence = formatted(
         "{} shared GPU {} while {} {} idle.", capitalised(list_numbers("rank", found.ranks)),
         place_of(*found.shared).index, name_gpus(job, found.idle), found.idle.size() == 1 ? "was" : "were");
     if (std::string line = remedy_line(job, node, found.all_ranks.size()); !line.empty())

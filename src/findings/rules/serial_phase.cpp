@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 
 #include <utility>
 
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -76,16 +76,16 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
     return std::nullopt;
   const double cpus = parallel.cpu_s / parallel.length_s();
   Finding finding{
-      fmt::format("From {} to {}, {} of the run, one CPU was used{}. The parallel part keeps {:.0f} busy.",
-                  phase.from_s < 1 ? "the start" : format_duration(phase.from_s), format_duration(phase.to_s),
-                  format_percent(percent_of(phase.length_s(), job.job.elapsed_s)), who_ran(job, phase), cpus),
+      formatted("From {} to {}, {} of the run, one CPU was used{}. The parallel part keeps {:.0f} busy.",
+                phase.from_s < 1 ? "the start" : format_duration(phase.from_s), format_duration(phase.to_s),
+                format_percent(percent_of(phase.length_s(), job.job.elapsed_s)), who_ran(job, phase), cpus),
       "Make that part parallel, or run it apart, on one CPU."};
   if (is_slurm_job(job)) {
     const bool comes_first = phase.from_s < job.job.elapsed_s.value_or(0) - phase.to_s;
     const char* const serial = "--ntasks=1 --cpus-per-task=1 serial.sh";
     finding.advice = "Make that part parallel, or move it to a job of its own:";
-    finding.paste = {fmt::format("first=$(sbatch --parsable {})", comes_first ? serial : "parallel.sh"),
-                     fmt::format("sbatch -d afterok:$first {}", comes_first ? "parallel.sh" : serial)};
+    finding.paste = {formatted("first=$(sbatch --parsable {})", comes_first ? serial : "parallel.sh"),
+                     formatted("sbatch -d afterok:$first {}", comes_first ? "parallel.sh" : serial)};
   }
   finding.cost.core_s = as_figure(job.requested.cpus).value_or(cpus) * phase.length_s() - phase.cpu_s;
   return finding.cost.core_s > 0 ? std::optional(finding) : std::nullopt;

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
@@ -7,6 +6,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -51,16 +51,16 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   std::string excluded;
   for (const std::string& name : names) excluded += (excluded.empty() ? "" : ",") + name;
   Finding finding{
-      fmt::format("All ranks on {} were late, and no others: they spent {} outside MPI, the rest {}.",
-                  list_names(names), format_duration(mean_outside_s(balance->late)),
-                  format_duration(mean_outside_s(balance->early))),
+      formatted("All ranks on {} were late, and no others: they spent {} outside MPI, the rest {}.",
+                list_names(names), format_duration(mean_outside_s(balance->late)),
+                format_duration(mean_outside_s(balance->early))),
       "Run without it. If the same ranks are late again they have more work; if not, tell the administrators",
       {},
       share_of_job(job, balance->imbalance_share),
       numbers_of(balance->late)};
   if (slow_clock)
-    finding.evidence += fmt::format(" Its CPUs ran at {} GHz, the others at {}.", format_number(own_ghz),
-                                    format_number(other_ghz));
+    finding.evidence += formatted(" Its CPUs ran at {} GHz, the others at {}.", format_number(own_ghz),
+                                  format_number(other_ghz));
   finding.advice += is_slurm_job(job) ? ":" : ".";
   if (is_slurm_job(job)) finding.paste = {"#SBATCH --exclude=" + excluded};
   return finding;

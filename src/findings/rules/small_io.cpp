@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "findings/rule.hpp"
 #include "findings/storage.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -52,10 +52,10 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (most.record == nullptr || calls <= 0 || 100 * share < limits.small_io_percent ||
       !job.job.mark.empty() || share * elapsed_s < limits.least_s(limits.least_io_loss_s))
     return std::nullopt;
-  return Finding{fmt::format("The job read or wrote files in at least {} calls of {} on average, most of "
-                             "them by {}. That took about {} of its working time.",
-                             format_count(calls), format_bytes(bytes / calls), name_process(job, most),
-                             format_percent(100 * share)),
+  return Finding{formatted("The job read or wrote files in at least {} calls of {} on average, most of "
+                           "them by {}. That took about {} of its working time.",
+                           format_count(calls), format_bytes(bytes / calls), name_process(job, most),
+                           format_percent(100 * share)),
                  "Read and write in pieces of 1 MiB or more: use a buffer (setvbuf in C, buffering= in "
                  "Python), and do not flush or sync after each record.",
                  {},

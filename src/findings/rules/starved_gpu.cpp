@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cmath>
 #include <unordered_set>
@@ -8,6 +7,7 @@
 #include "findings/rule.hpp"
 #include "findings/storage.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -80,8 +80,8 @@ std::optional<Finding> blame_drivers(const JobSummary& job, const Thresholds& li
     return std::nullopt;
   const Saturated drivers = find_saturated(job, true, limits);
   if (drivers.count_in(job) < 1) return std::nullopt;
-  return Finding{fmt::format("The thread that drives a GPU ('{}') was saturated, and no loader worker was.",
-                             printable(drivers.example->name, 16)),
+  return Finding{formatted("The thread that drives a GPU ('{}') was saturated, and no loader worker was.",
+                           printable(drivers.example->name, 16)),
                  "If it loads the data itself, leave that to workers (num_workers in PyTorch), with a CPU "
                  "for each. Otherwise give each kernel more work, as with larger batches."};
 }
@@ -92,18 +92,18 @@ std::optional<Finding> blame_workers(const JobSummary& job, double percent, cons
   if (count < 1) return blame_drivers(job, limits);
   const double tasks = std::max(as_figure(job.job.ranks).value_or(1), 1.0);
   const double wanted = std::ceil(count / tasks * std::min(80 / percent, 4.0));
-  Finding finding{fmt::format("{} on the CPU ('{}') {} saturated, and probably cannot load data fast enough.",
-                              format_quantity(count, "worker", "workers"),
-                              printable(workers.example->name, 16), count == 1 ? "was" : "were"),
-                  fmt::format("Prepare the data beforehand, or try {} loader workers{} (num_workers in "
-                              "PyTorch) with a CPU for each",
-                              wanted, tasks > 1 ? " a rank" : "")};
+  Finding finding{formatted("{} on the CPU ('{}') {} saturated, and probably cannot load data fast enough.",
+                            format_quantity(count, "worker", "workers"), printable(workers.example->name, 16),
+                            count == 1 ? "was" : "were"),
+                  formatted("Prepare the data beforehand, or try {} loader workers{} (num_workers in "
+                            "PyTorch) with a CPU for each",
+                            wanted, tasks > 1 ? " a rank" : "")};
   const double node_cpus = as_figure(job.hardware.totals.node_cpus).value_or(0);
   const double cpus_a_task =
       std::min(wanted + 1, std::floor(node_cpus * static_cast<double>(job.nodes.size()) / tasks));
   if (is_slurm_job(job) && job.requested.cpus &&
       cpus_a_task * tasks > static_cast<double>(*job.requested.cpus))
-    finding.paste = {fmt::format("#SBATCH --cpus-per-task={}", cpus_a_task)};
+    finding.paste = {formatted("#SBATCH --cpus-per-task={}", cpus_a_task)};
   finding.advice += finding.paste.empty() ? "." : ":";
   return finding;
 }
@@ -112,8 +112,8 @@ std::optional<Finding> blame_storage(const JobSummary& job, const Thresholds& li
   const double percent = 100 * share_held_by_storage(job);
   const PlacedProcess waiter = process_with_most(job, &ProcessRecord::storage_wait_us);
   if (percent < limits.io_bound_percent || waiter.record == nullptr) return std::nullopt;
-  return Finding{fmt::format("The job waited for I/O about {} of the time, most of all {}.",
-                             format_percent(percent), name_process(job, waiter)),
+  return Finding{formatted("The job waited for I/O about {} of the time, most of all {}.",
+                           format_percent(percent), name_process(job, waiter)),
                  "Copy the data to the node's own disk or to /dev/shm first, and pack small files into large "
                  "ones. More CPUs will not help."};
 }
@@ -138,8 +138,8 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   if (!finding) finding = blame_workers(job, *percent, limits);
   if (!finding) return std::nullopt;
   finding->evidence =
-      fmt::format("{} {} busy only {} of the time. {}", name_gpus(job, used), count == 1 ? "was" : "were",
-                  format_percent(percent_sum / count), finding->evidence);
+      formatted("{} {} busy only {} of the time. {}", name_gpus(job, used), count == 1 ? "was" : "were",
+                format_percent(percent_sum / count), finding->evidence);
   finding->cost.gpu_s = (count - percent_sum / 100) * job.job.elapsed_s.value_or(0);
   return finding;
 }

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -7,6 +6,7 @@
 #include "findings/launcher.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "os/environment.hpp"
 
@@ -72,7 +72,7 @@ std::string describe(const JobSummary& job, const std::vector<Group>& groups) {
       left_out += groups[at].ranks.size();
     }
   }
-  return left_out == 0 ? text : text + fmt::format(" {} more elsewhere.", left_out);
+  return left_out == 0 ? text : text + formatted(" {} more elsewhere.", left_out);
 }
 
 std::vector<std::int64_t> blame(const std::vector<Group>& groups) {
@@ -94,9 +94,9 @@ std::string describe_gpus(const JobSummary& job) {
     power_mw = std::max(power_mw, node.run.stall_gpu_power_mw);
   }
   if (gpus <= Reading(0)) return "";
-  return fmt::format(" {} stood at 100% and a flat {} W{}, as in a stuck collective.",
-                     format_quantity(as_figure(gpus), "GPU", "GPUs"), power_mw.value_or(0) / 1000,
-                     gpus == 1 ? "" : " or less");
+  return formatted(" {} stood at 100% and a flat {} W{}, as in a stuck collective.",
+                   format_quantity(as_figure(gpus), "GPU", "GPUs"), power_mw.value_or(0) / 1000,
+                   gpus == 1 ? "" : " or less");
 }
 
 /// Being killed is activity too, and Slurm allows it half a minute.
@@ -133,12 +133,12 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   const char* ending = has_passed ? "; then that passed" : " until it ended";
   if (goes_on) ending = " until now";
   if (was_ended) ending = " until --kill-on-hang ended it";
-  finding.evidence = fmt::format("No progress for {}, from {} into the job{}.", format_duration(length_s),
-                                 format_duration(to_seconds(stall->start_us)), ending) +
+  finding.evidence = formatted("No progress for {}, from {} into the job{}.", format_duration(length_s),
+                               format_duration(to_seconds(stall->start_us)), ending) +
                      describe(job, groups) + gpus;
   if (goes_on || was_ended) {
     finding.advice = goes_on ? "See where every thread is:" : "See where every thread was:";
-    finding.paste = {fmt::format("jobcard stacks {}{}", was_ended ? "--stored " : "", target_of(job))};
+    finding.paste = {formatted("jobcard stacks {}{}", was_ended ? "--stored " : "", target_of(job))};
   } else {
     finding.advice = "To have the stacks stored and the job ended next time, put this before its command:";
     finding.paste = {"jobcard run --kill-on-hang 10min --"};

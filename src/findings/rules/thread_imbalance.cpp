@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 
 #include <map>
 
 #include "findings/contention.hpp"
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -88,14 +88,14 @@ Teams teams_on(const JobSummary& job, const Snapshot& node) {
 }
 
 std::string evidence_of(const JobSummary& job, const Team& team) {
-  const std::string text = fmt::format(
+  const std::string text = formatted(
       "The {} {}threads of {}{} had nothing to do for {} of their time", team.threads,
       team.is_openmp ? "OpenMP " : "",
-      team.process->rank ? fmt::format("rank {}", *team.process->rank) : printable(team.process->name),
+      team.process->rank ? formatted("rank {}", *team.process->rank) : printable(team.process->name),
       on_node(job, team.node->run.node), format_percent(percent_of(team.idle_s, team.whole_s)));
   if (team.least_s > 0.8 * team.most_s) return text + ", each in turn, inside parallel regions.";
-  return text + fmt::format(": thread {} worked for {}, another for {}.", team.busiest_tid.value_or(0),
-                            format_duration(team.most_s), format_duration(team.least_s));
+  return text + formatted(": thread {} worked for {}, another for {}.", team.busiest_tid.value_or(0),
+                          format_duration(team.most_s), format_duration(team.least_s));
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <cmath>
 
@@ -8,6 +7,7 @@
 #include "findings/rule.hpp"
 #include "findings/words.hpp"
 #include "model/cpu_set.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 
 namespace jobcard::rules {
@@ -22,7 +22,7 @@ bool is_crowded(const Crowd& crowd, const Contention& node) {
 std::string who(const Crowd& crowd) {
   const std::vector<std::int64_t> ranks = ranks_of(crowd.threads);
   if (ranks.size() > 1) return capitalised(list_numbers("rank", ranks));
-  const std::string count = fmt::format("{:.0f}", std::ceil(crowd.mean_threads() - 0.1));
+  const std::string count = formatted("{:.0f}", std::ceil(crowd.mean_threads() - 0.1));
   if (ranks.size() == 1) return count + " busy threads of " + list_numbers("rank", ranks);
   const ProcessRecord* const process = crowd.threads.front().process;
   if (count_processes(crowd.threads) > 1 || process == nullptr) return count + " busy threads of the job";
@@ -40,7 +40,7 @@ std::string unused_cpus(const Contention& node) {
   }
   // Where Slurm binds nothing, not all the CPUs that the job sees are its own.
   if (unused.empty() || CpuSet::parse(node.all.cpus).count() != node.all.cpu_count)
-    return fmt::format("the job has {} there", format_quantity(node.all.cpu_count, "CPU", "CPUs"));
+    return formatted("the job has {} there", format_quantity(node.all.cpu_count, "CPU", "CPUs"));
   return "the job has room on " + list_numbers("CPU", unused);
 }
 
@@ -49,7 +49,7 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
   const bool threaded = node.all.threads.size() > count_processes(node.all.threads);
   const std::int64_t each = threaded ? std::max<std::int64_t>(node.all.cpu_count / ranks, 1) : 1;
   finding.advice =
-      each > 1 ? fmt::format("Give each rank {} CPUs of its own, in place of the present binding:", each)
+      each > 1 ? formatted("Give each rank {} CPUs of its own, in place of the present binding:", each)
                : "Give each rank a CPU of its own, in place of the present binding:";
   // These two launchers count whole cores.
   const auto cores = std::max<std::int64_t>(
@@ -58,14 +58,14 @@ void add_remedy(Finding& finding, const JobSummary& job, const Contention& node)
     finding.paste.emplace_back("unset OMP_PLACES OMP_PROC_BIND GOMP_CPU_AFFINITY KMP_AFFINITY");
   switch (launcher_of(job)) {
     case Launcher::srun:
-      finding.paste.push_back(each > 1 ? fmt::format("srun --cpus-per-task={} --cpu-bind=cores", each)
+      finding.paste.push_back(each > 1 ? formatted("srun --cpus-per-task={} --cpu-bind=cores", each)
                                        : "srun --cpu-bind=cores");
       break;
     case Launcher::open_mpi:
-      finding.paste.push_back(fmt::format("mpirun --map-by slot:PE={} --bind-to core", cores));
+      finding.paste.push_back(formatted("mpirun --map-by slot:PE={} --bind-to core", cores));
       break;
     case Launcher::hydra:
-      finding.paste.push_back(fmt::format("mpiexec -bind-to core:{}", cores));
+      finding.paste.push_back(formatted("mpiexec -bind-to core:{}", cores));
       break;
     default:
       finding.advice =
@@ -92,9 +92,9 @@ std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
   }
   const auto [crowd, node] = worst;
   if (crowd == nullptr) return std::nullopt;
-  Finding finding{fmt::format("{}{} are bound to {} while {}. They waited for a CPU {} of the time.",
-                              who(*crowd), on_node(job, node->node->run.node), list_cpus(crowd->cpus),
-                              unused_cpus(*node), format_percent(waited_percent(crowd->threads))),
+  Finding finding{formatted("{}{} are bound to {} while {}. They waited for a CPU {} of the time.",
+                            who(*crowd), on_node(job, node->node->run.node), list_cpus(crowd->cpus),
+                            unused_cpus(*node), format_percent(waited_percent(crowd->threads))),
                   ""};
   if (crowds > 1)
     finding.evidence +=

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 
 #include "findings/request_lines.hpp"
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -16,19 +16,18 @@ std::string advice_for(const Demand& demand, const Thresholds& limits) {
            "choose another partition.";
   }
   if (longest_s || demand.partition) return "How long it needs is unknown. Ask for up to twice the time.";
-  return fmt::format("Try --time={} if the partition allows it; 'sinfo' shows the limits.",
-                     time_request(2 * static_cast<std::int64_t>(*demand.limit_s)));
+  return formatted("Try --time={} if the partition allows it; 'sinfo' shows the limits.",
+                   time_request(2 * static_cast<std::int64_t>(*demand.limit_s)));
 }
 
 std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   const Demand::Kills& kills = demand.out_of_time;
   if (kills.runs == 0) return std::nullopt;
-  return Finding{
-      fmt::format("{} was ended at its time limit{}, before it had finished.", subject(demand, kills),
-                  kills.limit ? " of " + format_duration(kills.limit) : ""),
-      advice_for(demand, limits),
-      {},
-      all_held(demand, kills.elapsed_s)};
+  return Finding{formatted("{} was ended at its time limit{}, before it had finished.",
+                           subject(demand, kills), kills.limit ? " of " + format_duration(kills.limit) : ""),
+                 advice_for(demand, limits),
+                 {},
+                 all_held(demand, kills.elapsed_s)};
 }
 
 }  // namespace

@@ -1,15 +1,15 @@
-#include <fmt/core.h>
 
 #include "findings/request_words.hpp"
 #include "findings/words.hpp"
+#include "model/formatted.hpp"
 
 namespace jobcard::rules {
 namespace {
 
 std::optional<Finding> judge(const Demand& demand, const Thresholds& limits) {
   if (!has_unused_time(demand, limits)) return std::nullopt;
-  return Finding{fmt::format("{} took {} of its {}.", subject(demand, "longest"),
-                             format_duration(demand.elapsed_s), format_duration(demand.limit_s)),
+  return Finding{formatted("{} took {} of its {}.", subject(demand, "longest"),
+                           format_duration(demand.elapsed_s), format_duration(demand.limit_s)),
                  if_whole(demand, demand.under_slurm ? "Ask for less time, and it may start sooner."
                                                      : "Ask for less time.")};
 }

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/commands\\.cpp$")
 add_library(jobcard_database STATIC ${sources})
 target_link_libraries(jobcard_database PUBLIC jobcard_inquiry jobcard_views jobcard_wrapper
-                                       PRIVATE PkgConfig::libpq fmt::fmt-header-only)
+                                       PRIVATE PkgConfig::libpq)
 
 add_inner_program(jobcard-database commands.cpp)
 target_link_libraries(jobcard-database PRIVATE jobcard_main jobcard_database)

@@ -1,10 +1,9 @@
 #include "site/database/columns.hpp"
 
-#include <fmt/core.h>
-
 #include <clocale>
 
 #include "analysis/amounts.hpp"
+#include "model/formatted.hpp"
 #include "model/printable.hpp"
 #include "model/scan.hpp"
 #include "model/time_text.hpp"
@@ -22,7 +21,7 @@ void add_energy(Columns& columns, EnergySummary& energy) {
 
 std::string text_of(const std::string& text, Kind /*kind*/) { return stored_text(text); }
 std::string text_of(bool flag, Kind /*kind*/) { return flag ? "t" : "f"; }
-std::string text_of(Figure figure, Kind /*kind*/) { return figure ? fmt::format("{}", *figure) : ""; }
+std::string text_of(Figure figure, Kind /*kind*/) { return figure ? formatted("{}", *figure) : ""; }
 std::string text_of(Reading reading, Kind kind) {
   if (!reading) return "";
   return kind == Kind::date_s ? stored_date(*reading) : std::to_string(*reading);
