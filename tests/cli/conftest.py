@@ -1,6 +1,7 @@
 """Every test drives an installed copy of jobcard, as an unprivileged user, in a home of its own."""
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 import pytest
 from cluster import Cluster
 from support import Cgroup, User
+
+# A shell starts background jobs with these ignored, and every program of a test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def open_folder(prefix):

@@ -31,7 +31,7 @@ def test_man_finds_a_page_with_every_line_of_the_help(user):
 
 
 @pytest.mark.parametrize("typed, offered", [
-    ("st", ["start", "stop", "stacks"]), ("--v", ["--version"]), ("run --no", ["--no-probe"]),
+    ("st", ["start", "stop", "stacks"]), ("--v", ["--version"]), ("run --no", ["--no-probe", "--nodes"]),
     ("report 12 --o", ["--output"]), ("report --format ''", ["text", "json", "csv"]),
     ("export --format p", ["paraver"]), ("explain idle-", ["idle-cores", "idle-nodes", "idle-gpu"]),
     ("report --silence pag", ["paging"]), ("database ''", ["init", "load"]), ("database load --s", ["--since"]),
