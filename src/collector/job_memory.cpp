@@ -22,15 +22,12 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
   const IoCounts io = tree.totals().io().value_or(IoCounts{});
   PeakMethod method = PeakMethod::sampled;
   std::int64_t needed_bytes = 0;
-  Reading spike_bytes;
   if (cgroup) {
     // Steps are told apart by their processes, which needs the shares of their pages.
     if (look.whole_job) shared_pages_.needed(look, tree, INT64_MAX / 2);
     // The kernel's sums for a group with children can be two seconds old. Its charge never is.
     needed_bytes = std::min(std::max(cgroup->needed_bytes - own_bytes, unshared_bytes(tree)),
                             cgroup->charged_bytes.value_or(INT64_MAX));
-    spike_bytes = cgroup_spike_bytes(*cgroup, io);
-    if (spike_bytes) *spike_bytes -= own_bytes;
     job.cache_bytes = cgroup->cache_bytes;
   } else {
     const TreeMemory mapped = shared_pages_.needed(look, tree, peak_bytes_.value_or(0));
@@ -46,6 +43,8 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
   if (cgroup && cgroup->charged_peak_bytes &&
       of_processes_bytes > Reading(*cgroup->charged_peak_bytes + 4 * mebibyte))
     of_processes_bytes.reset();
+  Reading spike_bytes = cgroup ? cgroup_spike_bytes(*cgroup, io) : std::nullopt;
+  if (spike_bytes) *spike_bytes -= own_bytes;
   spike_bytes = std::max(spike_bytes, of_processes_bytes);
 
   for (const auto& process : tree.processes()) {
@@ -69,20 +68,24 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
 }
 
 /// The group's own mark sees all processes at once, but includes page cache. So from a new mark we
-/// take the cache that was there, and all that the job's reads and writes could have added since.
+/// take the cache that was there, and all that the job's reads, writes and mappings could have added since.
 Reading JobMemory::cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io) {
-  const std::int64_t traffic_bytes = io.storage_read_bytes + io.storage_written_bytes;
+  const IoCounts io_before = std::exchange(io_before_, io);
+  const std::int64_t fetched_bytes = io.storage_read_bytes - io_before.storage_read_bytes;
   const std::int64_t new_traffic_bytes =
-      traffic_bytes - std::exchange(file_traffic_before_bytes_, traffic_bytes);
+      fetched_bytes + io.storage_written_bytes - io_before.storage_written_bytes;
+  // Holes, for one, fill the cache without storage, and the kernel may have dropped them again.
+  const std::int64_t unfetched_bytes = std::max<std::int64_t>(
+      io.read_bytes - io_before.read_bytes + spikes_.briefly_mapped_bytes() - fetched_bytes, 0);
   const std::optional<CgroupMemory> before = std::exchange(cgroup_before_, cgroup);
   if (!before || !cgroup.charged_peak_bytes || cgroup.charged_peak_bytes <= before->charged_peak_bytes)
     return std::nullopt;
   const auto not_needed_bytes = [](const CgroupMemory& memory) {
     return std::max(memory.charged_bytes.value_or(0) - memory.needed_bytes, memory.cache_bytes);
   };
-  const std::int64_t spike_bytes = *cgroup.charged_peak_bytes -
-                                   std::max(not_needed_bytes(*before), not_needed_bytes(cgroup)) -
-                                   new_traffic_bytes;
+  const std::int64_t spike_bytes =
+      *cgroup.charged_peak_bytes -
+      std::max(not_needed_bytes(*before) + unfetched_bytes, not_needed_bytes(cgroup)) - new_traffic_bytes;
   return spike_bytes > cgroup.needed_bytes + mebibyte ? Reading(spike_bytes) : std::nullopt;
 }
 

@@ -26,7 +26,7 @@ class JobMemory {
   MemorySpikes spikes_;
   TmpfsUse tmpfs_;
   std::optional<CgroupMemory> cgroup_before_;
-  std::int64_t file_traffic_before_bytes_ = 0;
+  IoCounts io_before_;
   Reading peak_bytes_;
   Reading at_most_bytes_;
   PeakMethod peak_method_ = PeakMethod::sampled;

@@ -3,27 +3,28 @@
 #include <algorithm>
 
 namespace jobcard {
-namespace {
-
-/// What a process needed when it reached `mark_bytes`, having needed `before_bytes` earlier.
-Reading need_at_mark(std::int64_t mark_bytes, std::int64_t file_bytes, std::int64_t before_bytes,
-                     std::int64_t faulted_bytes) {
-  constexpr std::int64_t library_bytes = 32 * mebibyte;  // What a program that we never saw may have mapped.
-  const std::int64_t growth_bytes = mark_bytes - file_bytes - before_bytes;
-  if (growth_bytes <= 0 || faulted_bytes + library_bytes < growth_bytes - growth_bytes / 10)
-    return std::nullopt;
-  return before_bytes + std::min(growth_bytes, faulted_bytes);
-}
-
-}  // namespace
 
 MemorySpikes::MemorySpikes(FaultYield& faults)
     : faults_(faults),
       huge_faults_before_(faults.read_huge_faults()),
       huge_faults_two_before_(huge_faults_before_) {}
 
+/// What a process needed when it reached `mark_bytes`, having needed `before_bytes` earlier.
+Reading MemorySpikes::need_at_mark(std::int64_t mark_bytes, std::int64_t file_bytes,
+                                   std::int64_t before_bytes, std::int64_t faulted_bytes) {
+  constexpr std::int64_t library_bytes = 32 * mebibyte;  // What a program that we never saw may have mapped.
+  const std::int64_t growth_bytes = mark_bytes - file_bytes - before_bytes;
+  if (growth_bytes <= 0) return std::nullopt;
+  if (faulted_bytes + library_bytes >= growth_bytes - growth_bytes / 10)
+    return before_bytes + std::min(growth_bytes, faulted_bytes);
+  // A sixteenth of the file's pages took faults too.
+  briefly_mapped_bytes_ += std::min(growth_bytes, (growth_bytes - faulted_bytes) / 15 * 16);
+  return std::nullopt;
+}
+
 Reading MemorySpikes::peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
                                  std::int64_t largest_reaped_bytes) {
+  briefly_mapped_bytes_ = 0;
   const bool any_fault =
       tree.totals().unseen_faults() > 0 ||
       std::any_of(tree.processes().begin(), tree.processes().end(),

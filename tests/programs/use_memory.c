@@ -9,7 +9,8 @@
  *   vfork        a vfork child lingers in its half of MIB for MS, and midway fills the other half
  *   thread       the first thread exits, and another holds MIB
  *   stream       holds MIB while it reads FILE
- *   map          holds MIB, maps and reads all FILE between two rests, then again as it exits */
+ *   map          holds MIB, maps and reads all FILE between two rests, then again as it exits
+ *   stream-drop, map-drop   rest, read or map FILE, have the kernel drop it from the cache, and rest again */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -81,7 +82,6 @@ static void stream(int file) {
   static char buffer[65536];
   while (read(file, buffer, sizeof buffer) > 0) {
   }
-  rest(duration_ms);
 }
 
 static void map_whole(int file, size_t parts_of_four) {
@@ -99,12 +99,26 @@ static void use_beside_held_memory(const char* mode, const char* path) {
   if (strcmp(mode, "readers") == 0) fork_workers(mode, 8, memory);
   if (strcmp(mode, "writers") == 0) fork_workers(mode, 4, memory);
   if (strcmp(mode, "vfork") == 0) clone(linger, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
-  if (strcmp(mode, "stream") == 0) stream(open(path, O_RDONLY));
+  if (strcmp(mode, "stream") == 0) {
+    stream(open(path, O_RDONLY));
+    rest(duration_ms);
+  }
   if (strcmp(mode, "map") == 0) {
     rest(duration_ms);
     map_whole(open(path, O_RDONLY), 3);
     rest(duration_ms);
     map_whole(open(path, O_RDONLY), 4);
+  }
+  if (strstr(mode, "-drop") != NULL) {
+    const int file = open(path, O_RDONLY);
+    rest(duration_ms);
+    if (strcmp(mode, "map-drop") == 0) {
+      map_whole(file, 4);
+    } else {
+      stream(file);
+    }
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    rest(duration_ms);
   }
 }
 
