@@ -15,11 +15,11 @@ Reading MemorySpikes::need_at_mark(std::int64_t mark_bytes, std::int64_t file_by
   constexpr std::int64_t library_bytes = 32 * mebibyte;  // What a program that we never saw may have mapped.
   const std::int64_t growth_bytes = mark_bytes - file_bytes - before_bytes;
   if (growth_bytes <= 0) return std::nullopt;
-  if (faulted_bytes + library_bytes >= growth_bytes - growth_bytes / 10)
-    return before_bytes + std::min(growth_bytes, faulted_bytes);
   // A sixteenth of the file's pages took faults too.
-  briefly_mapped_bytes_ += std::min(growth_bytes, (growth_bytes - faulted_bytes) / 15 * 16);
-  return std::nullopt;
+  briefly_mapped_bytes_ +=
+      std::clamp<std::int64_t>((growth_bytes - faulted_bytes) / 15 * 16, 0, growth_bytes);
+  if (faulted_bytes + library_bytes < growth_bytes - growth_bytes / 10) return std::nullopt;
+  return before_bytes + std::min(growth_bytes, faulted_bytes);
 }
 
 Reading MemorySpikes::peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
