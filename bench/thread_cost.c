@@ -3,7 +3,7 @@
 
 #include "best_time.h"
 
-enum { per_region = 1000 };
+static const int per_region = 1000;
 
 static _Thread_local volatile int visits;
 

@@ -50,7 +50,6 @@ static void run_loops(int count) {
 static void make_up_names(int count) {
   char name[32];
   for (int number = 0; number < count; ++number) {
-    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.*): glibc has no snprintf_s.
     (void)snprintf(name, sizeof name, "name %d", number);
     CALI_WRAP_STATEMENT(name, cali_begin_int_byname(name, number));
   }
@@ -87,6 +86,7 @@ static void fork_and_wait(void) {
 static void print_peak(void) {
   char line[256];
   FILE* const status = fopen("/proc/self/status", "r");
+  if (status == NULL) abort();
   while (fgets(line, sizeof line, status) != NULL) {
     if (after(line, "VmHWM:")) printf("%s", line);
   }

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { pieces = 120 };
+static const int pieces = 120;
 
 static double duration_s;
 static atomic_int next_piece;

@@ -79,6 +79,7 @@ static void chatter(void) {
 
 static void read_mapped(bool once) {
   const int file = open(path, O_RDONLY);
+  if (file < 0) abort();
   const size_t pages = (size_t)lseek(file, 0, SEEK_END) / page_bytes;
   char* const mapped = mmap(NULL, pages * page_bytes, PROT_READ, MAP_SHARED, file, 0);
   if (mapped == MAP_FAILED) abort();

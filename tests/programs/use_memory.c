@@ -85,6 +85,7 @@ static void stream(int file) {
 }
 
 static void map_whole(int file, size_t parts_of_four) {
+  if (file < 0) abort();
   const size_t bytes = (size_t)lseek(file, 0, SEEK_END) / 4 * parts_of_four;
   char* const mapped = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0);
   if (mapped == MAP_FAILED) abort();
@@ -111,6 +112,7 @@ static void use_beside_held_memory(const char* mode, const char* path) {
   }
   if (strstr(mode, "-drop") != NULL) {
     const int file = open(path, O_RDONLY);
+    if (file < 0) abort();
     rest(duration_ms);
     if (strcmp(mode, "map-drop") == 0) {
       map_whole(file, 4);

@@ -106,7 +106,6 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "chain") == 0 && count > 0) {
     char less[24];
     run(rest, NULL);
-    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
     (void)snprintf(less, sizeof less, "%ld", count - 1);
     execl("/proc/self/exe", argv[0], mode, less, NULL);
     return 1;

@@ -68,7 +68,7 @@ static void keep_only(int channel, bool keeps_output) {
   const int copy = fcntl(channel, F_DUPFD, channel_number + 1);
   const int null = open("/dev/null", O_RDWR);
   for (int stream = 0; stream <= (keeps_output ? STDIN_FILENO : STDERR_FILENO); ++stream) {
-    if (dup2(null, stream) < 0) _exit(1);
+    if (null < 0 || dup2(null, stream) < 0) _exit(1);
   }
   if (dup2(copy, channel_number) < 0) _exit(1);
   close_all_from(channel_number + 1);
