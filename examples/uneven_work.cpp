@@ -19,6 +19,7 @@ void relax(std::span<double> cells, std::chrono::milliseconds duration) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an example may end on a failed print.
 int main() {
   using namespace std::chrono_literals;
   std::vector<double> cells(std::size_t{4} << 20, 1.0);

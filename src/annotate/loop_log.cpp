@@ -133,6 +133,7 @@ void end_iteration(const int& thread) {
 
 void forget_logs() {
   logs() = new Logs;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the parent's may be locked for good.
   has_logs = false;
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "findings/launcher.hpp"
 #include "model/cpu_set.hpp"
 #include "model/printable.hpp"
+#include "os/environment.hpp"
 
 namespace jobcard {
 namespace {
@@ -62,6 +64,13 @@ std::string capitalised(std::string text) {
 
 std::string on_node(const JobSummary& job, std::string_view node) {
   return job.job.nodes > Reading(1) ? " on " + printable(node, 32) : "";
+}
+
+std::string target_of(const JobSummary& job) {
+  if (job.files.empty() || is_slurm_job(job)) return printable(job.job.id);
+  const std::string& path = job.files.front().path;
+  const std::string folder = !path.contains('/') ? "." : path.substr(0, path.rfind('/'));
+  return printable(folder.ends_with(job.job.id) ? job.job.id : shell_quoted(folder));
 }
 
 Cost share_of_job(const JobSummary& job, double share) {

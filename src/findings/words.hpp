@@ -31,4 +31,7 @@ std::string on_node(const JobSummary& job, std::string_view node);
 /// That share, from 0 to 1, of the CPUs and GPUs that the job held for its whole time.
 Cost share_of_job(const JobSummary& job, double share);
 
+/// A run that was recorded with --output is known only by its folder.
+std::string target_of(const JobSummary& job);
+
 }  // namespace jobcard

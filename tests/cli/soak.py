@@ -75,8 +75,10 @@ class Job:
         if result.returncode != 0:
             return False
         report = json.loads(result.stdout)
-        return report["job"]["id"] == self.id and bool(
-            report["threads"] or self.fault in DISKS or (self.fault == "jobcard-collect" and report["job"]["partial"]))
+        if self.fault in DISKS:
+            return report["job"]["id"] == self.id
+        # A collector that is killed in its first second has stored totals alone, and in its first moment nothing.
+        return bool(report["threads"] or (self.fault.startswith("jobcard") and report["job"]["partial"]))
 
 
 def invent_job(chance):

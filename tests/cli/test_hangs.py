@@ -48,6 +48,15 @@ def test_a_deadlock_is_on_the_card_of_a_killed_job(user, mpi, ways, calls, endin
     assert all(call in evidence for call in calls) and "until it ended" in evidence
 
 
+def test_a_deadlock_too_young_to_be_called_a_hang_is_not_blamed_on_the_problems_size(user):
+    job = start(user, "recv", "recv")
+    time.sleep(8)
+    job.terminate()
+    job.communicate(timeout=60)
+    report = user.report()
+    assert first_finding(report, "mpi-bound")["paste"] == [f"jobcard stacks {report['job']['id']}"]
+
+
 def test_spinning_in_openmp_is_no_progress(user):
     job = start(user, "openmp", flags=KILL,
                 env={"OMP_WAIT_POLICY": "active", "OMPI_MCA_hwloc_base_binding_policy": "none"})

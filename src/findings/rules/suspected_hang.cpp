@@ -8,7 +8,6 @@
 #include "findings/words.hpp"
 #include "model/formatted.hpp"
 #include "model/printable.hpp"
-#include "os/environment.hpp"
 
 namespace jobcard::rules {
 namespace {
@@ -103,14 +102,6 @@ std::string describe_gpus(const JobSummary& job) {
 bool died_in(const Stall& stall, const JobSummary& job) {
   return job.job.state != "COMPLETED" && job.job.state != "RUNNING" &&
          stall.afterwards_us <= std::min(stall.length_us, 35 * second_us) + 3 * second_us;
-}
-
-/// A run that was recorded with --output is known only by its folder.
-std::string target_of(const JobSummary& job) {
-  if (job.files.empty() || is_slurm_job(job)) return printable(job.job.id);
-  const std::string& path = job.files.front().path;
-  const std::string folder = !path.contains('/') ? "." : path.substr(0, path.rfind('/'));
-  return printable(folder.ends_with(job.job.id) ? job.job.id : shell_quoted(folder));
 }
 
 std::optional<Finding> judge(const JobSummary& job, const Thresholds& limits) {
