@@ -124,3 +124,15 @@ def test_no_job_is_harmed_no_card_is_missing_and_nothing_is_left(cluster):
         for case in cases:
             print(f"  {case}", *(outputs[case.id].splitlines() if isinstance(case, Job) else []), sep="\n    ")
     assert not any(counts.values())
+
+
+def test_the_collectors_memory_is_flat_over_100000_short_processes(user):
+    def peak_bytes(processes):
+        job = user.start("jobcard", "run", "--quiet", "--interval", 0.01, "sh", "-c",
+                         f"seq {processes} | xargs -P 20 -I {{}} sleep 0.02")
+        assert job.wait(1200) == 0
+        report = user.report()
+        print(f"\n{processes} processes, {report['job']['processes_sampled']} of them sampled, in "
+              f"{report['job']['elapsed_s']:.0f} s: {report['overhead']['memory_bytes'] / 1e6:.1f} MB")
+        return report["overhead"]["memory_bytes"]
+    assert peak_bytes(100_000) < 1.2 * peak_bytes(20_000)
