@@ -1,6 +1,6 @@
 #include "collector/segment_inbox.hpp"
 
-#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -60,8 +60,9 @@ bool SegmentInbox::receive(const Descriptor& caller) {
   auto segment = segments_.size() < most_segments ? MappedSegment::map(memory) : std::nullopt;
   const pid_t pid = own_users_peer(caller.get());
   if (!segment || pid <= 0) return true;
+  constexpr long pidfd_open_call = 434;  // On every processor. The headers of RHEL 8 lack it.
   Descriptor ending(
-      segment->kind() == SegmentKind::threads ? -1 : static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+      segment->kind() == SegmentKind::threads ? -1 : static_cast<int>(::syscall(pidfd_open_call, pid, 0)));
   if (ending.get() >= root_.keep_descriptors_below) ending.reset();
   segments_.push_back({std::move(*segment), pid, std::move(ending)});
   return true;

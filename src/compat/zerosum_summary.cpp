@@ -1,6 +1,6 @@
 #include "compat/zerosum_summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "findings/request_lines.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/formatted.hpp"
 #include "model/printable.hpp"

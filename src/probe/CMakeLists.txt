@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(jobcard-probe MODULE ${sources})
-target_link_libraries(jobcard-probe PRIVATE jobcard_inside ${CMAKE_DL_LIBS})
+target_link_libraries(jobcard-probe PRIVATE jobcard_inside Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(jobcard-probe PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
   -fasynchronous-unwind-tables -ftls-model=initial-exec -include ${CMAKE_CURRENT_SOURCE_DIR}/old_libc.hpp)
 # Every process of a job loads it, so it has as few pages and libraries as can be.

@@ -1,6 +1,6 @@
 #include "views/acct.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -31,7 +31,7 @@ std::string brief_seconds(Figure seconds) {
 
 std::string joined(std::initializer_list<std::string> cells) {
   const bool is_known = std::ranges::any_of(cells, [](const auto& cell) { return cell != unmeasured; });
-  return is_known ? formatted("{}", fmt::join(cells, "/")) : unmeasured;
+  return is_known ? formatted("{}", fmt::join(cells.begin(), cells.end(), "/")) : unmeasured;
 }
 
 std::string word(const std::string& text) {

@@ -60,8 +60,9 @@ void CollectorLink::start_collector(const CollectorPlan& plan, Descriptor listen
 }
 
 void CollectorLink::send(const WrapperState& state, Descriptor enclosed) {
+  if (!socket_) return;
   // Room is awaited only for the end, which must arrive. Earlier states are overtaken by later ones.
-  if (socket_ && state.phase != WrapperState::Phase::running)
+  if (state.phase != WrapperState::Phase::running)
     wait_until(socket_.get(), POLLOUT, monotonic_us() + second_us);
   send_with_descriptor(socket_.get(), &state, sizeof state, enclosed.get());
 }

@@ -3,7 +3,9 @@
  *   quota        they fail with EDQUOT, after the first
  *   clock-step   the time of day falls back by an hour each time it is read */
 #include <errno.h>
+#include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,10 +18,18 @@ static bool fault_is(const char* name) {
   return fault != NULL && strcmp(fault, name) == 0;
 }
 
+static bool is_recording(int file) {
+  char link[32];
+  char path[PATH_MAX] = "";
+  (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+  const char* const ending = readlink(link, path, sizeof path - 1) > 0 ? strrchr(path, '.') : NULL;
+  return ending != NULL && strcmp(ending, ".jobcard") == 0;
+}
+
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 ssize_t write(int file, const void* bytes, size_t count) {
   struct stat status;
-  const bool recording = file > STDERR_FILENO && fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+  const bool recording = is_recording(file) && fstat(file, &status) == 0;
   while (recording && fault_is("stall")) pause();
   if (recording && fault_is("quota") && status.st_size > 0) {
     errno = EDQUOT;
