@@ -19,10 +19,10 @@ static bool fault_is(const char* name) {
 }
 
 static bool is_recording(int file) {
-  char link[32];
-  char path[PATH_MAX] = "";
-  (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-  const char* const ending = readlink(link, path, sizeof path - 1) > 0 ? strrchr(path, '.') : NULL;
+  char name[32];
+  char target[PATH_MAX] = "";
+  (void)snprintf(name, sizeof name, "/proc/self/fd/%d", file);
+  const char* const ending = readlink(name, target, sizeof target - 1) > 0 ? strrchr(target, '.') : NULL;
   return ending != NULL && strcmp(ending, ".jobcard") == 0;
 }
 
