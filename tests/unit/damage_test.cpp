@@ -118,6 +118,7 @@ TEST(Table, RowsComeBackAsTheyWere) {
 TEST(Table, ColumnsAndScopesOfALaterReleaseArePassedOver) {
   std::string payload;
   const std::string word = "new";
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): a table of a later release.
   for (const Scope scope : {static_cast<Scope>(200), Scope::job}) {
     TableEncoder table(scope, Statistic::latest, 1);
     table.begin_column(250, true);
