@@ -19,12 +19,13 @@ def gpus_of(cluster, job):
     return [means(gpu, "index", "id", "utilization_percent") for gpu in cluster.report(job)["gpus"]]
 
 
+# A GPU counts for as long as it was watched, so the run must be long beside the gap between the ranks' starts.
 @pytest.mark.parametrize("script, command", [
-    ("jobcard start; srun --gpus-per-task=1 sleep 1.5; jobcard stop", ("sbatch",)),
-    ("srun --gpus-per-task=1 sleep 1.5", SUBMIT),
-    ("jobcard run -- srun --gpus-per-task=1 sleep 1.5", ("sbatch",)),
-    ("srun --gpus-per-task=1 jobcard run -- sleep 1.5", ("sbatch",)),
-    ("srun jobcard run -- sleep 1.5", ("sbatch",))])
+    ("jobcard start; srun --gpus-per-task=1 sleep 6; jobcard stop", ("sbatch",)),
+    ("srun --gpus-per-task=1 sleep 6", SUBMIT),
+    ("jobcard run -- srun --gpus-per-task=1 sleep 6", ("sbatch",)),
+    ("srun --gpus-per-task=1 jobcard run -- sleep 6", ("sbatch",)),
+    ("srun jobcard run -- sleep 6", ("sbatch",))])
 def test_all_of_the_jobs_gpus_count(cluster, script, command):
     job, _ = cluster.finish("-N2 -n4 --ntasks-per-node=2 --mem=200 --gres=gpu:2", script, command=command)
     assert gpus_of(cluster, job) == BOTH * 2
