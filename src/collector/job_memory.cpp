@@ -17,7 +17,7 @@ std::int64_t unshared_bytes(const ProcessTree& tree) {
 }  // namespace
 
 void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
-                       std::int64_t largest_reaped_bytes, std::int64_t own_bytes) {
+                       const ReapedMarks& reaped, std::int64_t own_bytes) {
   JobRecord& job = look.sample.job;
   const IoCounts io = tree.totals().io().value_or(IoCounts{});
   PeakMethod method = PeakMethod::sampled;
@@ -38,12 +38,14 @@ void JobMemory::sample(Look& look, const ProcessTree& tree, const std::optional<
     if (tmpfs_bytes - mapped.shared_bytes > std::max(needed_bytes / 20, 4 * mebibyte))
       method = PeakMethod::sampled_with_tmpfs_estimate;
   }
-  Reading of_processes_bytes = spikes_.peak_bytes(look, tree, needed_bytes, largest_reaped_bytes);
+  Reading of_processes_bytes = spikes_.peak_bytes(look, tree, needed_bytes, reaped.largest_bytes);
   // What the group was never charged for was a file that somebody else had read.
   if (cgroup && cgroup->charged_peak_bytes &&
       of_processes_bytes > Reading(*cgroup->charged_peak_bytes + 4 * mebibyte))
     of_processes_bytes.reset();
-  Reading spike_bytes = cgroup ? cgroup_spike_bytes(*cgroup, io) : std::nullopt;
+  // Only the mark that is due can tell whether the group's is of a mapped file.
+  const bool can_judge = cgroup && !(reaped.one_is_due && cgroup_before_);
+  Reading spike_bytes = can_judge ? cgroup_spike_bytes(*cgroup, io) : std::nullopt;
   if (spike_bytes) *spike_bytes -= own_bytes;
   spike_bytes = std::max(spike_bytes, of_processes_bytes);
 
@@ -74,9 +76,11 @@ Reading JobMemory::cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts
   const std::int64_t fetched_bytes = io.storage_read_bytes - io_before.storage_read_bytes;
   const std::int64_t new_traffic_bytes =
       fetched_bytes + io.storage_written_bytes - io_before.storage_written_bytes;
+  const std::int64_t mapped_bytes =
+      spikes_.mapped_bytes() - std::exchange(mapped_before_bytes_, spikes_.mapped_bytes());
   // Holes, for one, fill the cache without storage, and the kernel may have dropped them again.
-  const std::int64_t unfetched_bytes = std::max<std::int64_t>(
-      io.read_bytes - io_before.read_bytes + spikes_.briefly_mapped_bytes() - fetched_bytes, 0);
+  const std::int64_t unfetched_bytes =
+      std::max<std::int64_t>(io.read_bytes - io_before.read_bytes + mapped_bytes - fetched_bytes, 0);
   const std::optional<CgroupMemory> before = std::exchange(cgroup_before_, cgroup);
   if (!before || !cgroup.charged_peak_bytes || cgroup.charged_peak_bytes <= before->charged_peak_bytes)
     return std::nullopt;

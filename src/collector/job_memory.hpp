@@ -7,6 +7,12 @@
 
 namespace jobcard {
 
+/// The high-water marks that wait4 gives the wrappers.
+struct ReapedMarks {
+  std::int64_t largest_bytes = 0;
+  bool one_is_due = false;  ///< A command has exited, so its mark is no longer in /proc and not yet here.
+};
+
 /// The one definition of the memory that a job needs, and of its peak.
 class JobMemory {
  public:
@@ -16,7 +22,7 @@ class JobMemory {
   /// Fills the memory figures of the look's sample, from `cgroup` if the job has its own; `own_bytes` of
   /// that are jobcard's.
   void sample(Look& look, const ProcessTree& tree, const std::optional<CgroupMemory>& cgroup,
-              std::int64_t largest_reaped_bytes, std::int64_t own_bytes);
+              const ReapedMarks& reaped, std::int64_t own_bytes);
 
  private:
   Reading cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts& io);
@@ -27,6 +33,7 @@ class JobMemory {
   TmpfsUse tmpfs_;
   std::optional<CgroupMemory> cgroup_before_;
   IoCounts io_before_;
+  std::int64_t mapped_before_bytes_ = 0;
   Reading peak_bytes_;
   Reading at_most_bytes_;
   PeakMethod peak_method_ = PeakMethod::sampled;

@@ -24,6 +24,17 @@ std::int64_t own_peak_memory_bytes() {
   return usage.ru_maxrss * kibibyte;
 }
 
+ReapedMarks reaped_marks(std::span<const TreeRoot> roots, const ProcessTree& tree, bool last) {
+  ReapedMarks marks;
+  for (const TreeRoot& root : roots) {
+    marks.largest_bytes = std::max(marks.largest_bytes, root.state.reaped.largest_resident_bytes);
+    if (last || !root.alive || root.state.phase == WrapperState::Phase::reaped) continue;
+    const TrackedProcess* const command = tree.find(root.state.command);
+    marks.one_is_due = marks.one_is_due || command == nullptr || command->memory.high_water_bytes == 0;
+  }
+  return marks;
+}
+
 }  // namespace
 
 JobSampler::JobSampler(const Roots& roots, CollectorPlan& plan, std::vector<GapRecord>& gaps)
@@ -93,11 +104,7 @@ const Sample& JobSampler::sample(std::int64_t time_us, std::span<const TreeRoot>
   if (cgroup_ && cgroup_->memory_failure() && !std::exchange(cgroup_gap_noted_, true)) {
     gaps_.push_back({"page cache", cgroup_->memory_failure()->message()});
   }
-  std::int64_t largest_reaped_bytes = 0;
-  for (const TreeRoot& root : roots) {
-    largest_reaped_bytes = std::max(largest_reaped_bytes, root.state.reaped.largest_resident_bytes);
-  }
-  memory_.sample(look_, tree_, cgroup.memory, largest_reaped_bytes, own_bytes_in_cgroup());
+  memory_.sample(look_, tree_, cgroup.memory, reaped_marks(roots, tree_, last), own_bytes_in_cgroup());
   sample_cpu(cgroup, roots);
   sample_paging(cgroup);
 

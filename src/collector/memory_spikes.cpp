@@ -16,15 +16,13 @@ Reading MemorySpikes::need_at_mark(std::int64_t mark_bytes, std::int64_t file_by
   const std::int64_t growth_bytes = mark_bytes - file_bytes - before_bytes;
   if (growth_bytes <= 0) return std::nullopt;
   // A sixteenth of the file's pages took faults too.
-  briefly_mapped_bytes_ +=
-      std::clamp<std::int64_t>((growth_bytes - faulted_bytes) / 15 * 16, 0, growth_bytes);
+  mapped_bytes_ += std::clamp<std::int64_t>((growth_bytes - faulted_bytes) / 15 * 16, 0, growth_bytes);
   if (faulted_bytes + library_bytes < growth_bytes - growth_bytes / 10) return std::nullopt;
   return before_bytes + std::min(growth_bytes, faulted_bytes);
 }
 
 Reading MemorySpikes::peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
                                  std::int64_t largest_reaped_bytes) {
-  briefly_mapped_bytes_ = 0;
   const bool any_fault =
       tree.totals().unseen_faults() > 0 ||
       std::any_of(tree.processes().begin(), tree.processes().end(),
@@ -67,6 +65,8 @@ Reading MemorySpikes::peak_among_living(const ProcessTree& tree, std::int64_t ne
     }
     if (process->record.serial == largest_serial_ && now.high_water_bytes > 0) largest_seen_ = now;
     if (now.high_water_bytes <= before.high_water_bytes) continue;
+    if (before.high_water_bytes > 0)
+      mapped_bytes_ += std::max<std::int64_t>(now.file_bytes - before.file_bytes, 0);
 
     const std::int64_t faulted_bytes =
         faults_.most_bytes(process->own.faults() - process->own_before.faults(), huge_faults);

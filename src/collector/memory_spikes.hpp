@@ -17,8 +17,8 @@ class MemorySpikes {
   Reading peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
                      std::int64_t largest_reaped_bytes);
 
-  /// The files that the marks of that call showed, and no look did.
-  [[nodiscard]] std::int64_t briefly_mapped_bytes() const { return briefly_mapped_bytes_; }
+  /// By how much mapped files have raised all marks so far.
+  [[nodiscard]] std::int64_t mapped_bytes() const { return mapped_bytes_; }
 
  private:
   Reading need_at_mark(std::int64_t mark_bytes, std::int64_t file_bytes, std::int64_t before_bytes,
@@ -31,7 +31,7 @@ class MemorySpikes {
   std::int64_t needed_before_bytes_ = 0;
   std::int64_t highest_mark_bytes_ = 0;
   std::int64_t most_unseen_bytes_ = 0;
-  std::int64_t briefly_mapped_bytes_ = 0;
+  std::int64_t mapped_bytes_ = 0;
   ResidentMemory largest_seen_;  ///< The last sight of the process with the highest mark.
   std::int64_t largest_serial_ = 0;
 };
