@@ -83,9 +83,9 @@ def test_a_large_file_is_not_memory_needed(user, peak_mib, mode):
 
 @pytest.mark.parametrize("mode", ["stream-drop", pytest.param("map-drop", marks=pytest.mark.alone)])
 def test_page_cache_that_came_and_went_between_samples_is_no_spike(user, peak_mib, mode):
-    """A file of holes fills the cache with no traffic to storage."""
+    """A file of holes fills the cache with no traffic to storage. Samples fall at one and two seconds."""
     os.truncate(user.write("holes", ""), 256 * MIB)
-    assert peak_mib("--interval", 60, "use_memory", mode, 50, 700, "holes") == approx(50, abs=4)
+    assert peak_mib("--interval", 60, "use_memory", mode, 50, 1100, "holes") == approx(50, abs=4)
 
 
 def test_the_same_bytes_in_tmpfs_are_needed(peak_mib, shm_file):
