@@ -2,6 +2,7 @@
 fault, and every floating-point event is a nanosecond again."""
 import ctypes
 import errno
+import os
 import platform
 import signal
 import struct
@@ -35,12 +36,22 @@ def clock_s(meters):
     return meters["kilocycles"] / 1e6
 
 
-def about(seconds):
+def stolen_s():
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+@pytest.fixture
+def about():
     """The kernel's task clock runs on while a virtual machine's CPU is taken away."""
-    return approx(seconds * 1.05, rel=0.12)
+    before_s = stolen_s()
+
+    def expect(seconds):
+        half_stolen_s = (stolen_s() - before_s) / 2
+        return approx(seconds * 1.05 + half_stolen_s, abs=seconds * 0.126 + half_stolen_s)
+    return expect
 
 
-def test_threads_short_children_and_orphans_are_all_counted(user, tree):
+def test_threads_short_children_and_orphans_are_all_counted(user, tree, about):
     script = "use_cpu threads 3 100 worker; use_cpu children 20 10; use_cpu orphans 5 20"
     report = user.record("--interval", "10", "sh", "-c", script, env=tree.env)
     (meters,) = report["meters"]
@@ -65,13 +76,13 @@ def test_counted_time_leaves_out_the_kernel(user, tree):
 
 
 @pytest.mark.parametrize("model, weight", [(SAPPHIRE_RAPIDS, 1 + 2 + 4 + 8 + 16), (HASWELL, None)])
-def test_operations_are_weighted_or_unknown(user, model, weight):
+def test_operations_are_weighted_or_unknown(user, model, weight, about):
     (meters,) = user.record("use_cpu", "spin", "200", env=counting_tree(user.home, model).env)["meters"]
     assert clock_s(meters) == about(0.2)
     assert meters["megaflop"] == (weight and approx(1000 * weight * clock_s(meters), rel=0.01))
 
 
-def test_the_ranks_of_a_node_add_up(user, tree):
+def test_the_ranks_of_a_node_add_up(user, tree, about):
     script = "use_cpu spin $((100 + 100 * OMPI_COMM_WORLD_RANK))"
     user.run(*MPIRUN, 3, "jobcard", "run", "sh", "-c", script, env=tree.env)
     assert clock_s(user.report()["meters"][0]) == about(0.6)

@@ -126,14 +126,14 @@ def test_saturated_loaders_starve_a_gpu_until_the_data_is_prepared(user):
 
 
 def test_storage_starves_a_gpu_until_the_data_is_in_memory(user):
-    data = uncached_file(user, "data", 8)
+    data = uncached_file(user, "data", 16)
     user.write("loader.py", "import mmap, os, signal, sys\nsignal.signal(signal.SIGPIPE, signal.SIG_DFL)\n"
                "file, batch = os.open(sys.argv[1], os.O_RDONLY | int(sys.argv[2])), mmap.mmap(-1, 65536)\n"
                "while os.preadv(file, [batch], 0): os.write(1, b'b')")
     with slow_disk(user, 10) as disk, tempfile.NamedTemporaryFile(dir="/dev/shm") as copy:
         shutil.copy(data, copy.name)
         reports = record_side_by_side(user, {
-            name: (f"/usr/bin/python3 loader.py {source} | use_gpu 40 6",
+            name: (f"/usr/bin/python3 loader.py {source} | use_gpu 20 6",
                    {"env": node(user, name, {}), "before": disk.enter})
             for name, source in {"disk": f"{data} {os.O_DIRECT}", "memory": f"{copy.name} 0"}.items()})
     evidence = first_finding(reports["disk"], "starved-gpu")["evidence"]
