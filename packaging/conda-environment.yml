@@ -11,7 +11,6 @@ dependencies:
   - pkg-config
   - cairo
   - cli11
-  - cpp-httplib 0.18.*
   - elfutils
   - fmt
   - libhwloc

@@ -11,8 +11,7 @@ from pathlib import Path
 
 PRIVATE_LIBRARIES = "lib/jobcard/bundled"
 # conda-forge's names of what is compiled in, and so is no file of ours.
-COMPILED_IN = {"cli11", "cpp-httplib", "fmt", "libgcc", "libstdcxx", "nlohmann_json", "tomlplusplus", "xxhash",
-               "zlib", "zstd"}
+COMPILED_IN = {"cli11", "fmt", "libgcc", "libstdcxx", "nlohmann_json", "tomlplusplus", "xxhash", "zlib", "zstd"}
 DEBIAN_COMPILED_IN = ["libcli11-dev", "libfmt-dev", "libjs-dygraphs", "libtomlplusplus-dev", "libxxhash-dev",
                       "libzstd-dev", "nlohmann-json3-dev", "zlib1g-dev"]
 
