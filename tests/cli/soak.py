@@ -77,8 +77,9 @@ class Job:
         report = json.loads(result.stdout)
         if self.fault in DISKS:
             return report["job"]["id"] == self.id
-        # A collector that is killed in its first second has stored totals alone, and in its first moment nothing.
-        return bool(report["threads"] or (self.fault.startswith("jobcard") and report["job"]["partial"]))
+        # A collector that we or Slurm kill in its first second has stored the totals alone.
+        cut_short = self.fault in ("job", "jobcard", "jobcard-collect") and report["job"]["partial"]
+        return bool(report["job"]["nodes_recorded"] and (report["threads"] or cut_short))
 
 
 def invent_job(chance):
