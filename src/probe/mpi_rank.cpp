@@ -28,7 +28,7 @@ pthread_key_t lane_key;
 void free_lane(void* lane) {
   if (own_lane != lane) return;  // It is the parent's.
   own_lane->state.set(own_lane->state.get() & ~MpiLane::inside);
-  own_lane->taken.store(false, std::memory_order_release);
+  own_lane->taken.store(0, std::memory_order_release);
   own_lane = nullptr;
 }
 
@@ -122,7 +122,7 @@ MpiLane* take_lane() {
   std::uint32_t used = 0;
   for (MpiLane& lane : segment->lanes) {
     ++used;
-    if (lane.taken.load(std::memory_order_relaxed) || lane.taken.exchange(true)) continue;
+    if (lane.taken.load(std::memory_order_relaxed) != 0 || lane.taken.exchange(1) != 0) continue;
     for (std::uint32_t seen = 0; seen < used && !segment->lanes_used.compare_exchange_weak(seen, used);) {
     }
     lane.tid.set(static_cast<std::int32_t>(::syscall(SYS_gettid)));

@@ -39,8 +39,8 @@ struct MpiLane {
   const void* caller;
   Shared<std::uint64_t> traced;  ///< How many calls have gone into `ring`.
   bool frame_is_fortran;
-  std::atomic<bool> taken;
-  Shared<std::int32_t> tid;  ///< Of the thread that has taken it.
+  std::atomic<std::uint8_t> taken;  ///< No bool: the collector may find any byte here.
+  Shared<std::int32_t> tid;         ///< Of the thread that has taken it.
   std::array<MpiCounter, mpi_functions.size()> counters;
   std::array<MpiTracedCall, 4096> ring;
 };

@@ -84,7 +84,7 @@ std::vector<LaneState> read_lane_states(const MpiSegment& segment, const Segment
   for (const MpiLane& lane : lanes_of(segment)) {
     const std::uint32_t state = lane.state.acquire();
     LaneState& next = states.emplace_back(
-        LaneState{lane.taken ? lane.tid.get() : 0,
+        LaneState{lane.taken != 0 ? lane.tid.get() : 0,
                   mpi_functions[state % MpiLane::inside % mpi_functions.size()].name.data(),
                   (state & MpiLane::inside) != 0, lane.since.get(), lane.traced.get(), 0, 0});
     for (const MpiFunction poll : mpi_polls) {

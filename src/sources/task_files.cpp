@@ -18,6 +18,11 @@ class Fields {
     complete_ = complete_ && number;
     return number.value_or(0);
   }
+  std::int64_t next_time_us(int skipped = 0) {
+    const Reading time_us = ticks_to_us(next(skipped));
+    complete_ = complete_ && time_us;
+    return time_us.value_or(0);
+  }
   [[nodiscard]] bool complete() const { return complete_; }
 
  private:
@@ -40,6 +45,11 @@ std::int64_t tick_us() {
   return length;
 }
 
+Reading ticks_to_us(Reading ticks) {
+  constexpr std::int64_t longest_us = std::int64_t{1} << 58;
+  return ticks && *ticks >= 0 && *ticks < longest_us / tick_us() ? Reading(*ticks * tick_us()) : std::nullopt;
+}
+
 std::optional<TaskStat> parse_stat(std::string_view text) {
   constexpr std::int64_t fork_without_exec_flag = 0x40;
   // The name may hold spaces, brackets and newlines; nothing after it can.
@@ -57,12 +67,12 @@ std::optional<TaskStat> parse_stat(std::string_view text) {
   stat.reaped_children.minor_faults = fields.next();
   stat.own.major_faults = fields.next();
   stat.reaped_children.major_faults = fields.next();
-  stat.own.user_us = fields.next() * tick_us();
-  stat.own.system_us = fields.next() * tick_us();
-  stat.reaped_children.user_us = fields.next() * tick_us();
-  stat.reaped_children.system_us = fields.next() * tick_us();
+  stat.own.user_us = fields.next_time_us();
+  stat.own.system_us = fields.next_time_us();
+  stat.reaped_children.user_us = fields.next_time_us();
+  stat.reaped_children.system_us = fields.next_time_us();
   stat.threads = fields.next(2);
-  stat.start_since_boot_us = fields.next(1) * tick_us();
+  stat.start_since_boot_us = fields.next_time_us(1);
   stat.stack_address = fields.next(5);
   stat.leads_process = fields.next(9) != -1;  // Only a process has an exit signal.
   stat.last_cpu = fields.next();

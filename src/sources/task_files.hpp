@@ -20,6 +20,9 @@ std::string thread_path(pid_t pid, pid_t tid, std::string_view file);
 /// The length of the clock tick in which /proc counts CPU time.
 std::int64_t tick_us();
 
+/// Unknown if it is negative or thousands of years, so that sums cannot overflow.
+Reading ticks_to_us(Reading ticks);
+
 struct CpuUsage {
   std::int64_t user_us = 0;
   std::int64_t system_us = 0;
