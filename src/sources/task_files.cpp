@@ -30,6 +30,12 @@ class Fields {
   bool complete_ = true;
 };
 
+/// Unknown if no machine could have it.
+Reading find_size_bytes(std::string_view text, std::string_view key) {
+  const Reading bytes = find_integer(text, key, kibibyte);
+  return bytes >= 0 && bytes < std::int64_t{1} << 58 ? bytes : std::nullopt;
+}
+
 }  // namespace
 
 std::string process_path(pid_t pid, std::string_view file) {
@@ -96,18 +102,18 @@ ThreadStatus parse_thread_status(std::string_view status) {
 }
 
 std::optional<ResidentMemory> parse_resident_memory(std::string_view status) {
-  const Reading anonymous = find_integer(status, "RssAnon:", kibibyte);
+  const Reading anonymous = find_size_bytes(status, "RssAnon:");
   if (!anonymous) return std::nullopt;
-  const auto bytes = [&](std::string_view key) { return find_integer(status, key, kibibyte).value_or(0); };
+  const auto bytes = [&](std::string_view key) { return find_size_bytes(status, key).value_or(0); };
   return ResidentMemory{*anonymous, bytes("RssShmem:"), bytes("RssFile:"), bytes("VmSwap:"), bytes("VmHWM:")};
 }
 
 std::optional<ProportionalMemory> parse_smaps_rollup(std::string_view text, const ResidentMemory& resident) {
-  const Reading anonymous = find_integer(text, "Pss_Anon:", kibibyte);
-  const Reading shared = find_integer(text, "Pss_Shmem:", kibibyte);
+  const Reading anonymous = find_size_bytes(text, "Pss_Anon:");
+  const Reading shared = find_size_bytes(text, "Pss_Shmem:");
   if (anonymous && shared) return ProportionalMemory{*anonymous, *shared};
 
-  const Reading all = find_integer(text, "Pss:", kibibyte);
+  const Reading all = find_size_bytes(text, "Pss:");
   if (!all) return std::nullopt;
   const std::int64_t at_least =
       std::clamp(*all - resident.file_bytes, std::int64_t{0}, resident.needed_bytes());

@@ -39,6 +39,12 @@ TEST(Stat, ACutLineIsUnknown) {
     EXPECT_FALSE(parse_stat(line.substr(0, size)));
 }
 
+TEST(Proc, ImpossibleTimesAndSizesAreUnknown) {
+  EXPECT_EQ(ticks_to_us(3), 30'000);
+  EXPECT_FALSE(ticks_to_us(-1) || ticks_to_us(6'744'073'709'551'615));
+  EXPECT_FALSE(parse_resident_memory("RssAnon:\t-10 kB\n"));
+}
+
 TEST(Status, ANameCannotPassForAnotherLine) {
   const std::string status =
       "Name:\tRssAnon: 9 kB\nVmHWM:\t 40 kB\nRssAnon:\t 10 kB\nRssFile:\t 20 kB\nRssShmem:\t 5 kB\n"
