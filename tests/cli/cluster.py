@@ -58,6 +58,11 @@ class Cluster:
     def sacct(self, job, fields):
         return self.run("sacct", "-n", "-P", "-j", job, "-o", fields).stdout.splitlines()
 
+    def total_cpu_s(self, job_or_step):
+        """Slurm's figure. It is the truth where memory is taken, whose cost in a virtual machine varies severalfold."""
+        parts = self.sacct(job_or_step, "TotalCPU")[0].split(":")
+        return sum(float(part) * 60 ** power for power, part in enumerate(reversed(parts)))
+
     def report(self, *arguments, **options):
         return json.loads(self.run("jobcard", "report", "--format", "json", *arguments, **options).stdout)
 

@@ -28,15 +28,11 @@ def jobs(cluster):
     return submitted
 
 
-def seconds(duration):
-    return sum(float(part) * 60 ** power for power, part in enumerate(reversed(duration.split(":"))))
-
-
 def test_a_job_and_its_steps(cluster, jobs):
     report = cluster.report(jobs["steps"])
-    total_cpu, elapsed_s = cluster.sacct(jobs["steps"], "TotalCPU,ElapsedRaw")[0].split("|")
-    assert report["cpu"]["used_s"] == approx(seconds(total_cpu)) and 2 < report["cpu"]["used_s"] < 3
-    assert report["efficiency"]["cpu_percent"] == approx(100 * seconds(total_cpu) / int(elapsed_s) / 4)
+    total_s, elapsed_s = cluster.total_cpu_s(jobs["steps"]), cluster.sacct(jobs["steps"], "ElapsedRaw")[0]
+    assert report["cpu"]["used_s"] == approx(total_s) and total_s > 2
+    assert report["efficiency"]["cpu_percent"] == approx(100 * total_s / int(elapsed_s) / 4)
     assert report["efficiency"]["memory_percent"] == approx(100 * 208 / 800, rel=0.05)
     assert report["efficiency"]["time_percent"] == approx(100 * int(elapsed_s) / 300)
     assert (report["job"]["nodes"], report["job"]["nodes_recorded"], report["threads"]) == (2, 0, [])

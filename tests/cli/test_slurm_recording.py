@@ -42,7 +42,7 @@ jobcard stop --comment; jobcard stop --comment; jobcard stop
     inside, report = json.loads((cluster.home / "inside.json").read_text()), cluster.report(job)
     assert (inside["job"]["state"], inside["job"]["nodes_recorded"]) == ("RUNNING", 3)
     assert [mark["id"] for mark in inside["marks"]] == ["compute", "hold"]
-    assert inside["cpu"]["used_s"] == approx(1.95, abs=0.15)
+    assert inside["cpu"]["used_s"] - cluster.total_cpu_s(f"{job}.2") == approx(1.9, abs=0.15)
     assert (report["job"]["state"], report["job"]["partial"], report["job"]["nodes"]) == ("COMPLETED", False, 3)
     assert report["memory"]["peak_bytes"] == approx(152 * MIB, rel=0.05)
     assert report["efficiency"]["memory_percent"] == approx(100 * 152 / 400, rel=0.05)
@@ -214,7 +214,8 @@ def test_two_jobs_on_one_node(cluster):
         cluster.wait(job)
     busy, large = map(cluster.report, jobs)
     assert (busy["cpu"]["used_s"], large["memory"]["peak_bytes"]) == (cpu_s(1.5), approx(200 * MIB, rel=0.05))
-    assert busy["memory"]["peak_bytes"] < 12 * MIB and large["cpu"]["used_s"] < 0.6
+    assert busy["memory"]["peak_bytes"] < 12 * MIB
+    assert large["cpu"]["used_s"] == approx(cluster.total_cpu_s(jobs[1]), abs=0.15)
 
 
 def test_a_node_that_fails_to_start(cluster):
