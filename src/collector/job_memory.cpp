@@ -76,8 +76,7 @@ Reading JobMemory::cgroup_spike_bytes(const CgroupMemory& cgroup, const IoCounts
   const std::int64_t fetched_bytes = io.storage_read_bytes - io_before.storage_read_bytes;
   const std::int64_t new_traffic_bytes =
       fetched_bytes + io.storage_written_bytes - io_before.storage_written_bytes;
-  const std::int64_t mapped_bytes =
-      spikes_.mapped_bytes() - std::exchange(mapped_before_bytes_, spikes_.mapped_bytes());
+  const std::int64_t mapped_bytes = spikes_.take_mapped_bytes();
   // Holes, for one, fill the cache without storage, and the kernel may have dropped them again.
   const std::int64_t unfetched_bytes =
       std::max<std::int64_t>(io.read_bytes - io_before.read_bytes + mapped_bytes - fetched_bytes, 0);

@@ -33,7 +33,6 @@ class JobMemory {
   TmpfsUse tmpfs_;
   std::optional<CgroupMemory> cgroup_before_;
   IoCounts io_before_;
-  std::int64_t mapped_before_bytes_ = 0;
   Reading peak_bytes_;
   Reading at_most_bytes_;
   PeakMethod peak_method_ = PeakMethod::sampled;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "collector/process_tree.hpp"
 #include "sources/page_faults.hpp"
 
@@ -17,8 +19,8 @@ class MemorySpikes {
   Reading peak_bytes(const Look& look, const ProcessTree& tree, std::int64_t needed_bytes,
                      std::int64_t largest_reaped_bytes);
 
-  /// By how much mapped files have raised all marks so far.
-  [[nodiscard]] std::int64_t mapped_bytes() const { return mapped_bytes_; }
+  /// By how much mapped files have raised the marks since this was last asked.
+  std::int64_t take_mapped_bytes() { return std::exchange(mapped_bytes_, 0); }
 
  private:
   Reading need_at_mark(std::int64_t mark_bytes, std::int64_t file_bytes, std::int64_t before_bytes,

@@ -7,6 +7,9 @@
 namespace jobcard {
 namespace {
 
+/// No machine has so many bytes or microseconds, and sums of smaller counts cannot overflow.
+constexpr std::int64_t impossible_count = std::int64_t{1} << 58;
+
 /// Takes numbers one after another and remembers whether any was missing.
 class Fields {
  public:
@@ -30,10 +33,9 @@ class Fields {
   bool complete_ = true;
 };
 
-/// Unknown if no machine could have it.
 Reading find_size_bytes(std::string_view text, std::string_view key) {
   const Reading bytes = find_integer(text, key, kibibyte);
-  return bytes >= 0 && bytes < std::int64_t{1} << 58 ? bytes : std::nullopt;
+  return bytes >= 0 && bytes < impossible_count ? bytes : std::nullopt;
 }
 
 }  // namespace
@@ -52,8 +54,8 @@ std::int64_t tick_us() {
 }
 
 Reading ticks_to_us(Reading ticks) {
-  constexpr std::int64_t longest_us = std::int64_t{1} << 58;
-  return ticks && *ticks >= 0 && *ticks < longest_us / tick_us() ? Reading(*ticks * tick_us()) : std::nullopt;
+  return ticks && *ticks >= 0 && *ticks < impossible_count / tick_us() ? Reading(*ticks * tick_us())
+                                                                       : std::nullopt;
 }
 
 std::optional<TaskStat> parse_stat(std::string_view text) {

@@ -31,7 +31,7 @@ def jobs(cluster):
 def test_a_job_and_its_steps(cluster, jobs):
     report = cluster.report(jobs["steps"])
     total_s, elapsed_s = cluster.total_cpu_s(jobs["steps"]), cluster.sacct(jobs["steps"], "ElapsedRaw")[0]
-    assert report["cpu"]["used_s"] == approx(total_s) and total_s > 2
+    assert report["cpu"]["used_s"] == approx(total_s) and 2 < total_s < 3
     assert report["efficiency"]["cpu_percent"] == approx(100 * total_s / int(elapsed_s) / 4)
     assert report["efficiency"]["memory_percent"] == approx(100 * 208 / 800, rel=0.05)
     assert report["efficiency"]["time_percent"] == approx(100 * int(elapsed_s) / 300)
