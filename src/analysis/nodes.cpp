@@ -99,6 +99,24 @@ Reading peak_of_overlapping(const std::vector<Snapshot>& files) {
   return peak_bytes;
 }
 
+/// The job's cgroup keeps what earlier recordings cost, which a later collector cannot tell from the job's.
+void charge_earlier_recordings_to_us(std::vector<Snapshot>& files) {
+  std::int64_t earlier_us = 0;
+  for (Snapshot& file : files) {
+    JobRecord& job = file.job;
+    if (!file.run.joined_us) continue;
+    const std::int64_t ours_us = std::min(earlier_us, job.cpu_us.value_or(0));
+    earlier_us = std::min(earlier_us + std::max<std::int64_t>(job.own_cpu_us.value_or(0), 0), INT64_MAX / 2);
+    if (ours_us <= 0 || job.cpu_source != static_cast<std::int64_t>(UsageSource::cgroup)) continue;
+    job.cpu_us = *job.cpu_us - ours_us;
+    add_known(job.own_cpu_us, ours_us);
+    if (!job.user_us) continue;
+    // Reading files and starting programs is mostly the kernel's work.
+    job.user_us = std::min(job.user_us, job.cpu_us);
+    job.system_us = *job.cpu_us - *job.user_us;
+  }
+}
+
 /// A whole job's counters run from its start, so the largest holds. Those of commands and marks add up.
 JobRecord merge_totals(const std::vector<Snapshot>& files) {
   JobRecord of_job;
@@ -169,6 +187,7 @@ Snapshot merge_files(std::vector<Snapshot>& files, bool narrowed) {
   }
   if (files.size() == 1) return std::move(last);
 
+  if (!narrowed) charge_earlier_recordings_to_us(files);
   const JobRecord totals = merge_totals(files);
   merge_hardware(last, files);
   TimelineSum timeline(narrowed ? 0 : length_us);
