@@ -115,7 +115,7 @@ def test_a_child_of_one_among_many_threads_is_found_at_once(user):
 
 
 def test_ten_thousand_threads_under_an_open_file_limit_of_1024(user):
-    report = user.record("use_cpu", "sleeping", 10000, 4000,
+    report = user.record("use_cpu", "sleeping", 10000, 10000,
                          before=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)))
     assert len({thread["tid"] for thread in report["threads"]}) == len(report["threads"]) == 10001
     assert all(thread["cpus_allowed"] and thread["cpu_s"] is not None for thread in report["threads"])
