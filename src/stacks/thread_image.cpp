@@ -39,8 +39,10 @@ bool read_registers(pid_t tid, ThreadImage& image) {
   iovec buffer{&all, sizeof all};
   if (!trace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &buffer) || buffer.iov_len != sizeof all) return false;
   image = {all.rip, all.rsp};
-  for (const std::uint64_t value : {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp,
-                                    all.r8, all.r9, all.r10, all.r11, all.r12, all.r13, all.r14, all.r15})
+  // The rules for the linker's stubs read the instruction pointer too.
+  for (const std::uint64_t value :
+       {all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp, all.r8, all.r9, all.r10,
+        all.r11, all.r12, all.r13, all.r14, all.r15, all.rip})
     image.registers.emplace(image.registers.size(), value);
   return true;
 }

@@ -1,8 +1,10 @@
 """`jobcard stacks` outside Slurm, against the lines that the program is known to stand at."""
 import contextlib
 import os
+import platform
 import random
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -104,6 +106,20 @@ def test_debug_information_is_never_fetched(user):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program knows the linker's stubs of x86-64 alone")
+def test_a_thread_in_a_linkers_stub_has_its_callers(user):
+    source = user.write("stub.c", """#include <unistd.h>
+int main(void) {
+  char* stub = (char*)getppid;
+  *(char**)(stub + 6 + *(int*)(stub + 2)) = stub; /* Its jump now leads to itself. */
+  return getppid();
+}""")
+    subprocess.run(["cc", "-g", "-fno-pie", "-no-pie", "-fcf-protection=none", "-Wl,-z,lazy", source, "-o", "stub"],
+                   cwd=user.home, check=True)
+    user.start("jobcard", "run", "./stub")
+    await_stacks(user, "main at stub.c:5")
 
 
 def test_what_names_nothing(user):
